@@ -1,0 +1,85 @@
+# Cargo builds the code. This file links it under Open MPI's names, and installs it.
+
+built = target/$(PROFILE_DIR)
+abi = $(built)/abi
+soname = libmpi.so.40
+system_libs = -lm -ldl -lpthread
+rust_sources := $(shell find $(srcdir)/src $(srcdir)/crates -type f) \
+	$(addprefix $(srcdir)/,Cargo.toml Cargo.lock build.rs mpi.h.in ompi-compat/handles.txt ompi-compat/libmpi.ld.in)
+
+# The programs find the rest of the tree from their own place, so that it can be moved.
+from_bindir = $(shell realpath -ms --relative-to='$(bindir)' '$(1)')
+cargo = OXMPI_LIBDIR_FROM_BINDIR='$(call from_bindir,$(libdir))' $(CARGO) $(1) --locked --profile $(PROFILE) \
+	--manifest-path $(srcdir)/Cargo.toml --target-dir target
+
+products = $(built)/$(soname) $(built)/static/libmpi.a $(built)/mpicc $(built)/ompi.pc
+all-local: $(products)
+
+$(built)/stamp: $(rust_sources) Makefile
+	$(AM_V_at)$(call cargo,rustc) --package oxmpi --lib --crate-type staticlib
+	$(AM_V_at)$(call cargo,build) --package oxmpi-launcher
+	$(AM_V_at)touch $@
+
+# One object in which MPI_x is a weak alias of PMPI_x, and no symbol of Rust's is visible.
+$(built)/libmpi.o: $(built)/stamp
+	$(AM_V_GEN)$(LD) -r --gc-sections --force-group-allocation -o $@.all $(abi)/libmpi.ld $(built)/libmpi.a
+	$(AM_V_at)$(OBJCOPY) --keep-global-symbols=$(abi)/global.txt --weaken-symbols=$(abi)/weak.txt \
+		-R .llvmbc -R .llvmcmd $@.all $@
+
+$(built)/$(soname): $(built)/libmpi.o
+	$(AM_V_GEN)$(CC) -shared $(LDFLAGS) -Wl,-soname,$(soname),-z,defs,-z,noexecstack,--as-needed -o $@ $< $(system_libs)
+
+$(built)/static/libmpi.a: $(built)/libmpi.o
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && rm -f $@ && $(AR) rcs $@ $<
+
+substitute = $(MKDIR_P) $(@D) && sed -e 's|[@]CC@|$(firstword $(CC))|; s|[@]CXX@|$(firstword $(CXX))|' \
+	-e 's|[@]VERSION@|$(VERSION)|; s|[@]SYSTEM_LIBS@|$(system_libs)|' \
+	-e 's|[@]libdir@|$(libdir)|; s|[@]includedir@|$(includedir)|; s|[@]prefix@|$(prefix)|' \
+	-e 's|[@]TO_LIB@|$(call from_bindir,$(libdir))|; s|[@]TO_INCLUDE@|$(call from_bindir,$(includedir))|' $< >$@
+
+$(built)/mpicc: ompi-compat/wrapper.in Makefile
+	$(AM_V_GEN)$(substitute)
+
+$(built)/ompi.pc: ompi-compat/ompi.pc.in Makefile
+	$(AM_V_GEN)$(substitute)
+
+include_HEADERS = ompi-compat/mpi-ext.h
+
+# Symbolic links, as LINK=TARGET.
+bin_links = mpicxx=mpicc mpic++=mpicc mpiCC=mpicc mpiexec=mpirun
+lib_links = libmpi.so=$(soname) oxmpi/$(soname)=../$(soname) \
+	$(foreach name,ompi-c ompi-cxx mpi-c mpi-cxx,pkgconfig/$(name).pc=ompi.pc)
+link_all = cd '$(DESTDIR)$(1)' && for pair in $(2); do rm -f $${pair%=*} && $(LN_S) $${pair\#*=} $${pair%=*} || exit; done
+in_folder = $(foreach pair,$(2),'$(DESTDIR)$(1)/$(firstword $(subst =, ,$(pair)))')
+
+install-exec-local: $(products)
+	$(MKDIR_P) $(call in_folder,$(libdir),pkgconfig oxmpi openmpi) '$(DESTDIR)$(bindir)' '$(DESTDIR)$(includedir)'
+	$(INSTALL_PROGRAM) $(built)/mpirun '$(DESTDIR)$(bindir)'
+	$(INSTALL_SCRIPT) $(built)/mpicc '$(DESTDIR)$(bindir)'
+	$(INSTALL_PROGRAM) $(built)/$(soname) '$(DESTDIR)$(libdir)'
+	$(INSTALL_DATA) $(built)/static/libmpi.a '$(DESTDIR)$(libdir)'
+	$(INSTALL_DATA) $(built)/ompi.pc '$(DESTDIR)$(libdir)/pkgconfig'
+	$(INSTALL_DATA) $(abi)/mpi.h '$(DESTDIR)$(includedir)'
+	$(AM_V_at)$(call link_all,$(bindir),$(bin_links))
+	$(AM_V_at)$(call link_all,$(libdir),$(lib_links))
+
+uninstall-local:
+	rm -f $(call in_folder,$(bindir),mpirun mpicc $(bin_links)) $(call in_folder,$(includedir),mpi.h) \
+		$(call in_folder,$(libdir),$(soname) libmpi.a pkgconfig/ompi.pc $(lib_links))
+	-rmdir $(call in_folder,$(libdir),oxmpi openmpi)
+
+# A private installation, for the tests. `make check TESTS_MATCHING=p2p` runs some of them.
+staged_bin = $(abs_builddir)/stage$(bindir)
+.PHONY: stage
+stage: all
+	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) --silent install DESTDIR='$(abs_builddir)/stage'
+
+check-local: stage
+	$(if $(TESTS_MATCHING),,$(CARGO) test --locked --workspace --quiet --manifest-path $(srcdir)/Cargo.toml --target-dir target)
+	MPI_BIN='$(staged_bin)' $(srcdir)/test/run $(TESTS_MATCHING)
+
+clean-local:
+	rm -rf target stage
+
+EXTRA_DIST = autogen.sh build.rs Cargo.lock Cargo.toml CHANGELOG.md crates docs examples LICENSE mpi.h.in \
+	ompi-compat README.md rustfmt.toml setup src test

@@ -1,0 +1,109 @@
+//! Writes the `extern "C"` functions of one procedure.
+
+use crate::kinds::{Kinds, Width, text};
+use crate::procedures::{Procedure, Returns};
+
+/// These take no lock: they touch no guarded state, and programs call them from signal handlers and timers.
+const UNLOCKED: [&str; 7] = ["abort", "wtime", "wtick", "initialized", "finalized", "aint_add", "aint_diff"];
+
+/// An error goes to the handler of the first argument of one of these types.
+const HAVE_HANDLERS: [&str; 4] = ["MPI_File", "MPI_Win", "MPI_Session", "MPI_Comm"];
+
+pub struct Export {
+    /// The name without its leading `P`.
+    pub name: String,
+    pub source: String,
+}
+
+/// How a call runs what its procedure returned.
+struct Mode {
+    extra: &'static [(&'static str, &'static str)],
+    method: Option<&'static str>,
+}
+
+const PLAIN: Mode = Mode { extra: &[], method: None };
+const BLOCKING: Mode = Mode { extra: &[], method: Some("run") };
+const NONBLOCKING: Mode = Mode { extra: &[("request", "*mut MPI_Request")], method: Some("start") };
+const PERSISTENT: Mode =
+    Mode { extra: &[("info", "MPI_Info"), ("request", "*mut MPI_Request")], method: Some("persist") };
+
+pub fn of(procedure: &Procedure, kinds: &Kinds) -> Vec<Export> {
+    let function = &procedure.function;
+    let capitalised = function[..1].to_uppercase() + &function[1..];
+    let mut calls = vec![(format!("MPI_{capitalised}"), &PLAIN)];
+    let mut aliases: Vec<_> = procedure.aliases.iter().map(|alias| (alias.clone(), &PLAIN)).collect();
+    if matches!(procedure.returns, Returns::Collective) {
+        calls = vec![
+            (format!("MPI_{capitalised}"), &BLOCKING),
+            (format!("MPI_I{function}"), &NONBLOCKING),
+            (format!("MPI_{capitalised}_init"), &PERSISTENT),
+        ];
+        aliases.push((format!("MPIX_{capitalised}_init"), &PERSISTENT));
+    }
+    let has_large_form = procedure
+        .parameters
+        .iter()
+        .any(|(_, kind)| text(kind) != "Form" && kinds.c_type(kind, Width::Int) != kinds.c_type(kind, Width::Large));
+
+    let mut exports = Vec::new();
+    for (name, mode) in calls {
+        if has_large_form {
+            exports.push(export(format!("{name}_c"), procedure, mode, Width::Large, kinds));
+        }
+        exports.push(export(name, procedure, mode, Width::Int, kinds));
+    }
+    for (name, mode) in aliases {
+        let width = if name.ends_with("_x") { Width::Large } else { Width::Int };
+        exports.push(export(name, procedure, mode, width, kinds));
+    }
+    exports
+}
+
+fn export(name: String, procedure: &Procedure, mode: &Mode, width: Width, kinds: &Kinds) -> Export {
+    let fallible = !matches!(procedure.returns, Returns::Value(_));
+    let convert =
+        |parameter: &str| if fallible { format!("argument({parameter}, \"{parameter}\")?") } else { parameter.into() };
+    let (mut declared, mut passed) = (Vec::new(), Vec::new());
+    for (parameter, kind) in &procedure.parameters {
+        if text(kind) == "Form" {
+            passed.push(if width == Width::Large { "Form::Large" } else { "Form::Int" }.to_owned());
+        } else {
+            declared.push((parameter.as_str(), kinds.c_type(kind, width)));
+            passed.push(convert(parameter));
+        }
+    }
+    let mut call = format!("api::{}::{}({})", procedure.module, procedure.function, passed.join(", "));
+    if let Some(method) = mode.method {
+        let extra: Vec<_> = mode.extra.iter().map(|(parameter, _)| convert(parameter)).collect();
+        call = format!("{call}?.{method}({})", extra.join(", "));
+    }
+    declared.extend(mode.extra.iter().map(|&(parameter, c_type)| (parameter, c_type.to_owned())));
+
+    let (returned, body) = match &procedure.returns {
+        Returns::Value(kind) => (kinds.c_type(kind, width), call),
+        _ => ("c_int".into(), format!("checked(\"{name}\", {}, || {call})", error_target(&declared))),
+    };
+    let lock = if UNLOCKED.contains(&procedure.function.as_str()) { "" } else { "let _guard = lock::enter(); " };
+    let signature: Vec<_> = declared.iter().map(|(parameter, c_type)| format!("{parameter}: {c_type}")).collect();
+    let source = format!(
+        "#[unsafe(no_mangle)]\npub unsafe extern \"C\" fn P{name}({}) -> {returned} {{\n    {lock}unsafe {{ {body} }}\n}}\n",
+        signature.join(", ")
+    );
+    Export { name, source }
+}
+
+/// An expression for the handle whose error handler hears of a failure.
+fn error_target(declared: &[(&str, String)]) -> String {
+    if let Some((parameter, _)) = declared.iter().find(|(_, c_type)| HAVE_HANDLERS.contains(&c_type.as_str())) {
+        return format!("{parameter}.address()");
+    }
+    // The calls that free such an object take nothing else.
+    match declared {
+        [(parameter, c_type)]
+            if *parameter != "parent" && HAVE_HANDLERS.iter().any(|handle| *c_type == format!("*mut {handle}")) =>
+        {
+            format!("{parameter}.as_ref().map_or(0, |handle| handle.address())")
+        }
+        _ => "0".into(),
+    }
+}

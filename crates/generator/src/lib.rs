@@ -1,0 +1,60 @@
+//! Turns the typed procedures in `src/api` into everything that mentions them twice.
+//!
+//! ```text
+//! src/api/*.rs ──► procedures ──► exports.rs ──► cbindgen ──► mpi.h
+//! handles.txt, mpi.h.in ──► consts.rs            └──► libmpi.ld and the symbol lists
+//! ```
+//!
+//! It runs inside the build script, where a panic is the way to report a fault.
+
+mod exports;
+mod header;
+mod kinds;
+mod link;
+mod procedures;
+mod values;
+
+use std::fs;
+use std::path::Path;
+
+/// Reads the source tree at `root`. Rust goes to `rust_dir`; what C and the linker need, to `abi_dir`.
+pub fn generate(root: &Path, rust_dir: &Path, abi_dir: &Path) {
+    let read = |path: &str| fs::read_to_string(root.join(path)).unwrap_or_else(|error| panic!("{path}: {error}"));
+    let template = read("mpi.h.in");
+    let handles = values::handles(&read("ompi-compat/handles.txt"));
+    let kinds = kinds::Kinds::scan(&parse_folder(&root.join("src/api/kinds")));
+    let procedures = procedures::scan(&parse_folder(&root.join("src/api")));
+    let exports: Vec<_> = procedures.iter().flat_map(|procedure| exports::of(procedure, &kinds)).collect();
+
+    let source: String = exports.iter().map(|export| export.source.as_str()).collect();
+    write(&rust_dir.join("exports.rs"), &source);
+    write(&rust_dir.join("consts.rs"), &values::rust(&template, &handles));
+
+    fs::create_dir_all(abi_dir).expect("the target folder is writable");
+    write(&abi_dir.join("mpi.h"), &header::render(&template, &handles, &rust_dir.join("exports.rs")));
+    let names: Vec<_> = exports.iter().map(|export| export.name.as_str()).collect();
+    for (file, text) in link::files(&read("ompi-compat/libmpi.ld.in"), &names, &handles) {
+        write(&abi_dir.join(file), &text);
+    }
+}
+
+/// Each module of a folder, by name, in a fixed order.
+fn parse_folder(folder: &Path) -> Vec<(String, syn::File)> {
+    let entries = fs::read_dir(folder).expect("the source folder is readable");
+    let mut paths: Vec<_> = entries.map(|entry| entry.expect("the source folder is readable").path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "rs"));
+    paths.sort();
+    let parse = |path: &Path| {
+        let text = fs::read_to_string(path).expect("the source file is readable");
+        let file = syn::parse_file(&text).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+        (path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), file)
+    };
+    paths.iter().map(|path| parse(path)).collect()
+}
+
+/// Leaves an unchanged file alone, so that make rebuilds nothing because of it.
+fn write(path: &Path, text: &str) {
+    if fs::read_to_string(path).ok().as_deref() != Some(text) {
+        fs::write(path, text).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+    }
+}

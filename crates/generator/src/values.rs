@@ -1,0 +1,62 @@
+//! The ABI's constants and predefined handles, which C and Rust take from one source.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+
+pub struct Handle {
+    pub name: Option<String>,
+    pub c_type: String,
+    pub symbol: String,
+    fortran: i32,
+}
+
+pub fn handles(table: &str) -> Vec<Handle> {
+    let row = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
+        [name, c_type, symbol, fortran] => Handle {
+            name: (name != "-").then(|| name.to_owned()),
+            c_type: c_type.to_owned(),
+            symbol: symbol.to_owned(),
+            fortran: fortran.parse().expect("a Fortran handle is a number"),
+        },
+        _ => panic!("handles.txt: expected four columns in {line:?}"),
+    };
+    table.lines().filter(|line| !line.starts_with('#')).map(row).collect()
+}
+
+/// The handles that are not synonyms.
+pub fn distinct(handles: &[Handle]) -> Vec<&Handle> {
+    let mut seen = HashSet::new();
+    handles.iter().filter(|handle| seen.insert(&handle.symbol)).collect()
+}
+
+/// Executables copy-relocate the predefined objects, so their sizes are part of the ABI.
+fn object_size(c_type: &str) -> usize {
+    match c_type {
+        "MPI_Op" => 2048,
+        "MPI_File" => 1536,
+        "MPI_Errhandler" => 1024,
+        "MPI_Comm" | "MPI_Datatype" | "MPI_Win" | "MPI_Session" => 512,
+        _ => 256,
+    }
+}
+
+/// The body of the `consts` module: each integer `#define` of the header, and each predefined object.
+pub fn rust(header: &str, handles: &[Handle]) -> String {
+    let mut source = String::new();
+    for line in header.lines() {
+        if let ["#define", name, value] = line.split_whitespace().collect::<Vec<_>>()[..]
+            && let Ok(value) = value.trim_matches(['(', ')']).parse::<i32>()
+        {
+            writeln!(source, "pub const {name}: i32 = {value};").expect("a string grows");
+        }
+    }
+    let mut table = String::new();
+    for Handle { name, c_type, symbol, fortran } in distinct(handles) {
+        let (name, size) = (name.clone().unwrap_or_else(|| symbol.to_uppercase()), object_size(c_type));
+        let export = format!("#[unsafe(export_name = \"{symbol}\")]");
+        writeln!(source, "{export} pub static {name}: Storage<{size}> = Storage::new();").expect("a string grows");
+        let fields = format!("name: {name:?}, c_type: {c_type:?}, storage: {name}.place(), fortran: {fortran}");
+        writeln!(table, "    Predefined {{ {fields} }},").expect("a string grows");
+    }
+    format!("{source}pub static PREDEFINED: &[Predefined] = &[\n{table}];\n")
+}

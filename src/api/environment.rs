@@ -1,0 +1,87 @@
+//! Starting and ending, and what the library says of itself and its host.
+
+use oxmpi_runtime::{OPEN_MPI_VERSION, VERSION};
+
+use super::prelude::*;
+use crate::{instance, rte, sys};
+
+pub fn init(_argc: Out<i32>, _argv: Out<Arguments>) -> Result<()> {
+    instance::init_world(MPI_THREAD_SINGLE)
+}
+
+pub fn init_thread(_argc: Out<i32>, _argv: Out<Arguments>, required: i32, provided: Out<i32>) -> Result<()> {
+    let levels = MPI_THREAD_SINGLE..=MPI_THREAD_MULTIPLE;
+    ensure!(levels.contains(&required), MPI_ERR_ARG, "required = {required}: it is no thread level");
+    provided.set(required)?;
+    instance::init_world(required)
+}
+
+pub fn finalize() -> Result<()> {
+    instance::finalize_world()
+}
+
+pub fn initialized(flag: Out<bool>) -> Result<()> {
+    flag.set(instance::was_initialized())
+}
+
+pub fn finalized(flag: Out<bool>) -> Result<()> {
+    flag.set(instance::was_finalized())
+}
+
+pub fn query_thread(provided: Out<i32>) -> Result<()> {
+    instance::require_world()?;
+    provided.set(instance::thread_level())
+}
+
+pub fn is_thread_main(flag: Out<bool>) -> Result<()> {
+    instance::require_world()?;
+    flag.set(instance::is_main_thread())
+}
+
+pub fn abort(_comm: MPI_Comm, errorcode: i32) -> Result<()> {
+    rte::abort(errorcode, format_args!("MPI_Abort was called with code {errorcode}"))
+}
+
+pub fn get_version(version: Out<i32>, subversion: Out<i32>) -> Result<()> {
+    version.set(MPI_VERSION)?;
+    subversion.set(MPI_SUBVERSION)
+}
+
+/// Language bindings recognise the ABI by how this starts.
+pub fn get_library_version(version: TextOut, resultlen: Out<usize>) -> Result<()> {
+    let text = format!("Open MPI v{OPEN_MPI_VERSION}, as implemented by oxmpi {VERSION}, a compatible library");
+    resultlen.set(version.set(text, MPI_MAX_LIBRARY_VERSION_STRING as usize)?)
+}
+
+pub fn get_processor_name(name: TextOut, resultlen: Out<usize>) -> Result<()> {
+    resultlen.set(name.set(sys::host_name(), MPI_MAX_PROCESSOR_NAME as usize)?)
+}
+
+pub fn wtime() -> f64 {
+    sys::now().as_secs_f64()
+}
+
+pub fn wtick() -> f64 {
+    sys::clock_resolution().as_secs_f64()
+}
+
+/// It is there for profiling tools to intercept.
+pub fn pcontrol(_level: i32) -> Result<()> {
+    Ok(())
+}
+
+pub fn alloc_mem(size: MPI_Aint, _info: Option<Obj<Info>>, baseptr: PointerOut) -> Result<()> {
+    ensure!(size >= 0, MPI_ERR_ARG, "size = {size}: it must not be negative");
+    baseptr.0.required()?;
+    let mut memory = std::ptr::null_mut();
+    // SAFETY: the alignment is a power of two and a multiple of a pointer's size.
+    let failed = unsafe { libc::posix_memalign(&mut memory, 64, size as usize) } != 0;
+    ensure!(!failed, MPI_ERR_NO_MEM, "size = {size}: there is not that much memory");
+    baseptr.set(memory as usize)
+}
+
+pub fn free_mem(base: *mut c_void) -> Result<()> {
+    // SAFETY: the program vouches that MPI_Alloc_mem gave it.
+    unsafe { libc::free(base) };
+    Ok(())
+}

@@ -1,0 +1,4 @@
+//! Algorithms made of messages, which work over any transport.
+
+pub mod movement;
+pub mod reduction;

@@ -1,0 +1,87 @@
+//! A team: the processes of a communicator, its context, and the count of its collective calls.
+
+use std::cell::Cell;
+
+use super::board::BoardSlot;
+use super::call::Call;
+use crate::engine::{self, Context, Envelope, Outgoing};
+use crate::error::Result;
+use crate::group::Group;
+use crate::object::Obj;
+use crate::rte;
+
+/// A team's context is a multiple of [`Channel::SPAN`], and each kind of traffic adds its own number.
+#[derive(Clone, Copy)]
+pub enum Channel {
+    User,
+    Collective,
+    /// Collective steps within one side of an intercommunicator.
+    OwnSide,
+    CreateGroup,
+    CreateIntercomm,
+}
+
+impl Channel {
+    pub const SPAN: u64 = 8;
+}
+
+pub struct Team {
+    pub group: Obj<Group>,
+    /// The group whose ranks calls name: the remote one in an intercommunicator, else `group`.
+    pub peers: Obj<Group>,
+    pub rank: usize,
+    pub inter: bool,
+    context: Context,
+    /// Each call's messages have a tag of their own: `calls`, unless the team is a fork with its one tag.
+    calls: Cell<u32>,
+    forks: Cell<u32>,
+    fork_tag: Option<i32>,
+    pub(super) board: BoardSlot,
+}
+
+impl Team {
+    /// This process is in `group`.
+    pub fn new(group: Obj<Group>, remote: Option<Obj<Group>>, context: Context) -> Self {
+        let rank = group.rank_of(rte::job().me).expect("a team includes the process that makes it");
+        let (inter, peers) = (remote.is_some(), remote.unwrap_or_else(|| group.clone()));
+        let board = BoardSlot::new(!inter && group.size() > 1);
+        Self { group, peers, rank, inter, context, calls: Cell::new(0), forks: Cell::new(0), fork_tag: None, board }
+    }
+
+    pub fn remote(&self) -> Option<Obj<Group>> {
+        self.inter.then(|| self.peers.clone())
+    }
+
+    /// A team for one persistent operation: those may be started in a different order on each rank.
+    pub fn fork(&self) -> Self {
+        // Negative, but never MPI_ANY_TAG.
+        let tag = i32::MIN + (self.forks.replace(self.forks.get().wrapping_add(1)) % (1 << 30)) as i32;
+        Self { fork_tag: Some(tag), ..Self::new(self.group.clone(), self.remote(), self.context) }
+    }
+
+    /// The pattern for a receive. `source` and `tag` may be wildcards.
+    #[inline(always)]
+    pub fn pattern(&self, channel: Channel, source: i32, tag: i32) -> Envelope {
+        Envelope { context: Context(self.context.0 + channel as u64), source, tag }
+    }
+
+    /// A standard send to a rank of `peers`.
+    #[inline(always)]
+    pub fn outgoing(&self, channel: Channel, to: usize, tag: i32) -> Outgoing {
+        Outgoing { to: self.peers.proc(to), envelope: self.pattern(channel, self.rank as i32, tag), synchronous: false }
+    }
+
+    /// Runs the team's next collective operation. Its place in the order is that of its first poll.
+    #[inline(always)]
+    pub async fn run(&self, operation: impl AsyncFnOnce(&Call<'_>)) -> Result<()> {
+        let number = self.calls.replace(self.calls.get().wrapping_add(1));
+        let failure = Cell::new(None);
+        operation(&Call::new(self, self.fork_tag.unwrap_or(number as i32 & i32::MAX), &failure)).await;
+        failure.into_inner().map_or(Ok(()), Err)
+    }
+
+    #[inline(always)]
+    pub fn run_blocking(&self, operation: impl AsyncFnOnce(&Call<'_>)) -> Result<()> {
+        engine::block_on(self.run(operation))
+    }
+}

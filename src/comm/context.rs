@@ -1,0 +1,58 @@
+//! Context ids. A process mints them from its own rank and a counter, so no two are ever equal, no
+//! table limits them, and threads need not agree. Disjoint groups may share one.
+
+use std::cell::Cell;
+
+use crate::buffer::Buffer;
+use crate::coll::{self, Call, Channel, Root, Team};
+use crate::engine::Context;
+use crate::error::Result;
+use crate::rte;
+use crate::sys::lock::Guarded;
+
+pub const WORLD: Context = Context(0);
+pub const SELF: Context = Context(Channel::SPAN);
+
+const COUNTER_BITS: u32 = 42;
+/// How many ids a communicator gets at once, so that making most of its children takes no message.
+const BATCH: u64 = 32;
+
+/// It starts above the predefined ids.
+static NEXT: Guarded<Cell<u64>> = Guarded::new(Cell::new(16 * Channel::SPAN));
+
+/// The first of `count` consecutive new ids.
+pub fn mint(count: u64) -> u64 {
+    let first = NEXT.replace(NEXT.get() + count * Channel::SPAN);
+    assert!(NEXT.get() < 1 << COUNTER_BITS, "this process has used up its context ids");
+    u64::from(rte::job().me.0) << COUNTER_BITS | first
+}
+
+/// The first of `count` new ids, the same on every rank of the call, on both sides.
+pub async fn agree(call: &Call<'_>, count: u64) -> Context {
+    let (mut ours, mut theirs) = ([if call.rank() == 0 { mint(count) } else { 0 }], [u64::MAX]);
+    let root = if call.rank() == 0 { Root::Me } else { Root::Peer(0) };
+    coll::bcast(&call.own_side(), &Buffer::of(&mut ours), root).await;
+    if call.is_inter() {
+        coll::trade(call, &Buffer::of(&mut ours), &Buffer::of(&mut theirs)).await;
+    }
+    Context(ours[0].min(theirs[0]))
+}
+
+/// The ids that a communicator has left for its children. Its ranks use them up in step.
+#[derive(Default)]
+pub struct Reserve {
+    next: Cell<u64>,
+    left: Cell<u64>,
+}
+
+impl Reserve {
+    /// A blocking collective call on `team`.
+    pub fn take(&self, team: &Team) -> Result<Context> {
+        if self.left.get() == 0 {
+            team.run_blocking(async |call| self.next.set(agree(call, BATCH).await.0))?;
+            self.left.set(BATCH);
+        }
+        self.left.update(|left| left - 1);
+        Ok(Context(self.next.replace(self.next.get() + Channel::SPAN)))
+    }
+}

@@ -1,0 +1,94 @@
+//! One pass over all pending work.
+
+use std::cell::Cell;
+
+use super::peer::{PEERS, Peer};
+use super::{inbound, outbound, task, transfer, wait};
+use crate::error::Result;
+use crate::rte::Job;
+use crate::sys::lock::Guarded;
+use crate::transport::{self, sm::node};
+
+/// How many frames are taken from one lane before the others get their turn.
+const BATCH: usize = 64;
+
+/// It grows whenever anything happens, so a waiter can tell that it is idle.
+static ACTIVITY: Guarded<Cell<u64>> = Guarded::new(Cell::new(0));
+/// The lane that the next pass starts at.
+static CURSOR: Guarded<Cell<usize>> = Guarded::new(Cell::new(0));
+
+pub fn open(job: &'static Job) -> Result<()> {
+    transport::open(job)?;
+    wait::configure(job);
+    Ok(())
+}
+
+/// Notes that something happened which a waiter, perhaps in another thread, may care about.
+#[inline(always)]
+pub fn stir() {
+    ACTIVITY.update(|count| count + 1);
+    wait::wake_own_threads();
+}
+
+#[inline(always)]
+pub fn activity() -> u64 {
+    ACTIVITY.get()
+}
+
+#[inline(always)]
+pub fn has_chores() -> bool {
+    task::any_parked() || !PEERS.busy.borrow().is_empty()
+}
+
+/// Whether no message is on its way in. Those who wait for this are woken by its last frame.
+pub fn nothing_arriving() -> bool {
+    PEERS.connected.borrow().iter().all(|peer| peer.assembly.borrow().is_none() && peer.pulls.borrow().is_empty())
+}
+
+/// Stops taking frames once `enough`: looking at the next slot would cost a cache miss on the way out.
+#[inline]
+pub fn pass(desk: &node::Desk, enough: &dyn Fn() -> bool) {
+    if desk.has_visitors() {
+        admit_visitors();
+    }
+    take_frames(enough);
+    if has_chores() {
+        do_chores();
+    }
+}
+
+#[cold]
+fn admit_visitors() {
+    node::get().admit_visitors(|proc| _ = Peer::of(proc));
+}
+
+#[inline(always)]
+fn take_frames(enough: &dyn Fn() -> bool) {
+    // Handling a frame talks only to its sender, so it connects to no one new.
+    let peers = PEERS.connected.borrow();
+    let mut index = CURSOR.get();
+    for _ in 0..peers.len() {
+        let peer = peers[index];
+        index = if index + 1 == peers.len() { 0 } else { index + 1 };
+        for _ in 0..BATCH {
+            let Some(frame) = peer.endpoint.peek() else { break };
+            inbound::handle(peer, frame);
+            peer.endpoint.consume();
+            stir();
+            if enough() {
+                return CURSOR.set(index);
+            }
+        }
+    }
+}
+
+#[inline(never)]
+fn do_chores() {
+    PEERS.busy.borrow_mut().retain(|&peer| {
+        outbound::flush(peer);
+        transfer::push_streams(peer);
+        transfer::fetch_if_stalled(peer);
+        peer.stays_busy()
+    });
+    task::run_parked();
+}

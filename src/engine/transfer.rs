@@ -1,0 +1,154 @@
+//! Large messages, once matched: the sender streams from the front, and the receiver may fetch from the back.
+//!
+//! Streaming is the faster, but it needs the sender to be in MPI. So a receiver that hears nothing for
+//! a while reads the sender's memory itself. The sender keeps its buffer until `DONE` either way.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use super::envelope::Envelope;
+use super::peer::Peer;
+use super::progress::stir;
+use super::request::Request;
+use super::wire::{self, Control};
+use super::{outbound, wait};
+use crate::buffer::Buffer;
+use crate::object::Obj;
+use crate::sys;
+use crate::transport::{Frame, Header};
+
+/// How much is fetched before listening to the sender again.
+const FETCH: usize = 512 << 10;
+
+pub struct Stream {
+    pub id: u32,
+    serial: u64,
+    buffer: Buffer,
+    left: std::ops::Range<usize>,
+}
+
+/// The transfers from one peer, in the order that it streams them.
+#[derive(Default)]
+pub struct Pulls {
+    queue: VecDeque<Pull>,
+    issued: u64,
+    /// When we first noticed that no data was coming.
+    silent_since: Option<Duration>,
+}
+
+struct Pull {
+    request: Obj<Request>,
+    envelope: Envelope,
+    len: usize,
+    id: u32,
+    serial: u64,
+    /// The sender's buffer, or zero if it cannot be fetched.
+    address: usize,
+    missing: std::ops::Range<usize>,
+}
+
+impl Pulls {
+    pub fn is_empty(&self) -> bool {
+        self.queue.is_empty()
+    }
+
+    fn finish_first_if_whole(&mut self, peer: &'static Peer) {
+        if self.queue.front().is_some_and(|pull| pull.missing.is_empty()) {
+            self.queue.pop_front().into_iter().for_each(|pull| pull.finish(peer));
+        }
+    }
+}
+
+impl Pull {
+    fn finish(self, peer: &'static Peer) {
+        peer.control(Control::about_send(wire::DONE, self.id));
+        self.request.complete_receive(self.envelope, self.len);
+    }
+
+    /// Reads up to `most` of the last missing bytes from the sender's memory.
+    fn fetch(&mut self, peer: &Peer, most: usize) {
+        let Some(start) = self.request.buffer.contiguous().filter(|_| self.address != 0) else { return };
+        let from = self.missing.start.max(self.missing.end.saturating_sub(most));
+        // SAFETY: the range is within both buffers, and the sender keeps its buffer until DONE.
+        if unsafe { peer.endpoint.fetch(start.add(from), self.address + from, self.missing.end - from) } {
+            self.missing.end = from;
+            stir();
+        } else {
+            self.address = 0;
+        }
+    }
+}
+
+/// Starts to receive an offered message of `len` bytes.
+pub fn pull(peer: &'static Peer, request: &Obj<Request>, envelope: Envelope, len: usize, id: u32, address: usize) {
+    let mut pulls = peer.pulls.borrow_mut();
+    pulls.issued += 1;
+    let (serial, wanted) = (pulls.issued, len.min(request.buffer.len()));
+    let mut pull = Pull { request: request.clone(), envelope, len, id, serial, address, missing: 0..wanted };
+    if peer.endpoint.is_loopback() && wanted > 0 {
+        pull.fetch(peer, wanted);
+    }
+    if pull.missing.is_empty() {
+        return pull.finish(peer);
+    }
+    let header = Header { kind: wire::PULL, words: [id.into(), serial] };
+    peer.control(Control { header, notes: [wanted as u64, 0, 0] });
+    if pulls.is_empty() {
+        pulls.silent_since = None;
+    }
+    pulls.queue.push_back(pull);
+    peer.mark_busy();
+}
+
+pub fn take_data(peer: &'static Peer, serial: u64, offset: usize, frame: &Frame) {
+    let mut pulls = peer.pulls.borrow_mut();
+    pulls.silent_since = None;
+    // Data for an earlier transfer crossed our DONE.
+    if let Some(pull) = pulls.queue.front_mut().filter(|pull| pull.serial == serial) {
+        assert_eq!(offset, pull.missing.start);
+        pull.missing.start += frame.len;
+        // SAFETY: the frame holds that many bytes.
+        unsafe { pull.request.buffer.write(offset..offset + frame.len, frame.payload) };
+        pulls.finish_first_if_whole(peer);
+    }
+}
+
+pub fn fetch_if_stalled(peer: &'static Peer) {
+    let pulls = &mut *peer.pulls.borrow_mut();
+    let Some(pull) = pulls.queue.front_mut().filter(|pull| pull.address != 0) else { return };
+    if peer.endpoint.peek().is_some() {
+        return;
+    }
+    // A sender that shares our processor needs its turn first.
+    let patience = Duration::from_micros(if wait::is_crowded() { 300 } else { 30 });
+    let now = sys::now();
+    if now - *pulls.silent_since.get_or_insert(now) >= patience {
+        pull.fetch(peer, FETCH);
+        pulls.finish_first_if_whole(peer);
+    }
+}
+
+pub fn start_stream(peer: &'static Peer, id: u32, serial: u64, len: usize) {
+    peer.streams.borrow_mut().push_back(Stream { id, serial, buffer: outbound::buffer_of(id), left: 0..len });
+    peer.mark_busy();
+}
+
+/// How many frames go before the engine looks at what has arrived, which matters when both sides send.
+const BURST: usize = 2;
+
+pub fn push_streams(peer: &Peer) {
+    let mut streams = peer.streams.borrow_mut();
+    for _ in 0..BURST {
+        let Some(Stream { serial, buffer, left, .. }) = streams.front_mut() else { return };
+        let piece = left.start..left.end.min(left.start + wire::fragment(left.end));
+        let header = Header { kind: wire::DATA, words: [*serial, piece.start as u64] };
+        if !outbound::send_bytes(peer, header, buffer, piece.clone()) {
+            return;
+        }
+        stir();
+        left.start = piece.end;
+        if left.start == left.end {
+            streams.pop_front();
+        }
+    }
+}

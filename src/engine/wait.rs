@@ -1,0 +1,170 @@
+//! The one way to wait: serve all pending work, spin briefly, yield, and at last sleep in the kernel.
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use super::progress;
+use crate::mca::params;
+use crate::rte::Job;
+use crate::sys;
+use crate::sys::lock::{self, Guarded};
+use crate::transport::sm::node::{self, Desk};
+
+/// Idle passes before the first yield, in case the rank that we wait for shares our processor.
+const SPINS: u32 = 2000;
+const AWAKE: Duration = Duration::from_millis(2);
+const FIRST_SLEEP: Duration = Duration::from_micros(200);
+const LONGEST_SLEEP: Duration = Duration::from_millis(200);
+
+struct State {
+    /// `None` until MPI is first initialised.
+    desk: Cell<Option<&'static Desk>>,
+    crowded: Cell<bool>,
+    sleepers: Cell<u32>,
+    idle_polls: Cell<u32>,
+}
+
+static STATE: Guarded<State> = Guarded::new(State {
+    desk: Cell::new(None),
+    crowded: Cell::new(false),
+    sleepers: Cell::new(0),
+    idle_polls: Cell::new(0),
+});
+
+pub fn configure(job: &Job) {
+    STATE.desk.set(Some(node::get().desk(job.me)));
+    STATE.crowded.set(job.size > job.processors || params::YIELD_WHEN_IDLE.number() != 0);
+}
+
+#[inline(always)]
+fn desk() -> &'static Desk {
+    STATE.desk.get().expect("nothing waits before MPI is initialised")
+}
+
+/// Whether ranks outnumber processors.
+#[inline(always)]
+pub fn is_crowded() -> bool {
+    STATE.crowded.get()
+}
+
+/// Whether a short spin keeps no other rank or thread from running.
+#[inline(always)]
+pub fn may_spin() -> bool {
+    !is_crowded() && !lock::is_shared()
+}
+
+#[inline(always)]
+pub fn wake_own_threads() {
+    if STATE.sleepers.get() > 0 {
+        desk().bell.ring();
+    }
+}
+
+/// `done` only reads state: it may be called in the middle of a pass.
+#[inline(always)]
+pub fn wait_until(done: impl Fn() -> bool) {
+    let mut waiter = Waiter::new();
+    while !done() {
+        waiter.turn(&done);
+    }
+}
+
+/// For a check that is slow, or that changes state. It is repeated only after something has happened.
+pub fn wait_for<T>(mut check: impl FnMut() -> Option<T>) -> T {
+    loop {
+        if let Some(found) = check() {
+            return found;
+        }
+        let before = progress::activity();
+        wait_until(|| progress::activity() != before);
+    }
+}
+
+/// One pass, for the calls that test. A program that only tests lets the others run, too.
+pub fn poll(enough: impl Fn() -> bool) {
+    let Some(desk) = STATE.desk.get() else { return };
+    let before = progress::activity();
+    progress::pass(desk, &enough);
+    if !may_spin() && progress::activity() == before && !enough() {
+        STATE.idle_polls.update(|count| count.wrapping_add(1));
+        if STATE.idle_polls.get().is_multiple_of(4) {
+            lock::unlocked(std::thread::yield_now);
+        }
+    }
+}
+
+/// The state of one wait. Its owner checks its own condition between turns.
+pub struct Waiter {
+    activity: u64,
+    idle_turns: u32,
+    yielding_since: Duration,
+    sleep: Option<Sleep>,
+}
+
+/// It counts as a sleeper from before the last look for work until the wait has some again.
+struct Sleep {
+    ticket: u32,
+    length: Duration,
+}
+
+impl Sleep {
+    fn new() -> Self {
+        STATE.sleepers.update(|count| count + 1);
+        node::get().count_sleeper(true);
+        Self { ticket: desk().bell.arm(), length: FIRST_SLEEP }
+    }
+
+    fn doze(&mut self) {
+        let bell = &desk().bell;
+        lock::unlocked(|| bell.sleep(self.ticket, self.length));
+        let ticket = bell.arm();
+        self.length = if ticket == self.ticket { LONGEST_SLEEP.min(4 * self.length) } else { FIRST_SLEEP };
+        self.ticket = ticket;
+    }
+}
+
+impl Drop for Sleep {
+    #[cold]
+    fn drop(&mut self) {
+        node::get().count_sleeper(false);
+        STATE.sleepers.update(|count| count - 1);
+        if STATE.sleepers.get() == 0 {
+            desk().bell.disarm();
+        }
+    }
+}
+
+impl Waiter {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self { activity: progress::activity(), idle_turns: 0, yielding_since: Duration::ZERO, sleep: None }
+    }
+
+    #[inline(never)]
+    pub fn turn(&mut self, enough: &dyn Fn() -> bool) {
+        progress::pass(desk(), enough);
+        if progress::activity() != self.activity {
+            *self = Self::new();
+        } else if self.idle_turns < SPINS && may_spin() {
+            self.idle_turns += 1;
+        } else {
+            self.rest();
+        }
+    }
+
+    #[inline(never)]
+    fn rest(&mut self) {
+        if let Some(sleep) = &mut self.sleep {
+            return sleep.doze();
+        }
+        let now = sys::now();
+        if self.yielding_since.is_zero() {
+            self.yielding_since = now;
+        }
+        if now - self.yielding_since < AWAKE {
+            lock::unlocked(std::thread::yield_now);
+        } else {
+            self.sleep = Some(Sleep::new());
+        }
+    }
+}

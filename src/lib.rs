@@ -1,0 +1,33 @@
+//! oxmpi's `libmpi`. `docs/architecture.md` explains the layers; each group below uses only those above it.
+
+#[macro_use]
+mod error;
+mod consts;
+mod mca;
+mod object;
+mod sys;
+
+mod buffer;
+mod datatype;
+mod group;
+mod info;
+mod op;
+mod proc;
+mod rte;
+
+mod transport;
+
+mod engine;
+
+mod coll;
+
+mod attr;
+mod bsend;
+mod comm;
+mod errhandler;
+mod instance;
+mod topo;
+
+mod api;
+
+mod abi;

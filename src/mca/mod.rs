@@ -1,0 +1,83 @@
+//! Open MPI's Modular Component Architecture: named parameters, and the choice among components.
+
+mod framework;
+pub mod params;
+
+use std::cell::RefCell;
+
+pub use framework::{Component, Framework};
+
+use crate::error::Result;
+use crate::sys::lock::Guarded;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    Number(u64),
+    Text(String),
+}
+
+pub struct Param {
+    pub name: &'static str,
+    /// Open MPI's older name for it, if any.
+    synonym: Option<&'static str>,
+    /// A parameter whose default is a number takes only numbers.
+    default: &'static str,
+    value: Guarded<RefCell<Option<Value>>>,
+}
+
+impl Param {
+    const fn new(name: &'static str, synonym: Option<&'static str>, default: &'static str) -> Self {
+        Self { name, synonym, default, value: Guarded::new(RefCell::new(None)) }
+    }
+
+    pub fn value(&self) -> Result<Value> {
+        if let Some(value) = &*self.value.borrow() {
+            return Ok(value.clone());
+        }
+        let given = [Some(self.name), self.synonym].into_iter().flatten().find_map(oxmpi_runtime::settings::lookup);
+        let text = given.as_deref().unwrap_or(self.default).trim();
+        let value = match (parse_number(self.default), parse_number(text)) {
+            (None, _) => Value::Text(text.to_owned()),
+            (_, Some(number)) => Value::Number(number),
+            (_, None) => return Err(error!(MPI_ERR_ARG, "the parameter {} takes a number, not {text:?}", self.name)),
+        };
+        Ok(self.value.borrow_mut().insert(value).clone())
+    }
+
+    /// The value of a numeric parameter. [`params::check`] has refused bad ones.
+    pub fn number(&self) -> u64 {
+        match self.value() {
+            Ok(Value::Number(number)) => number,
+            other => panic!("{} is not a number: {other:?}", self.name),
+        }
+    }
+
+    pub fn text(&self) -> String {
+        match self.value() {
+            Ok(Value::Text(text)) => text,
+            other => panic!("{} is not text: {other:?}", self.name),
+        }
+    }
+}
+
+/// A number with an optional `k`, `m` or `g`, or a truth value.
+fn parse_number(text: &str) -> Option<u64> {
+    let text = text.to_ascii_lowercase();
+    match text.as_str() {
+        "true" | "yes" | "enabled" => return Some(1),
+        "false" | "no" | "disabled" => return Some(0),
+        _ => {}
+    }
+    let suffixed = [("k", 10), ("m", 20), ("g", 30), ("", 0)];
+    let (digits, shift) = suffixed.into_iter().find_map(|(suffix, shift)| Some((text.strip_suffix(suffix)?, shift)))?;
+    digits.parse::<u64>().ok()?.checked_mul(1 << shift)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn numbers_take_suffixes_and_truth_values() {
+        let parsed = ["12", "4K", "1m", "True", "no", "", "k", "-1", "99999999999999g"].map(super::parse_number);
+        assert_eq!(parsed, [Some(12), Some(4096), Some(1 << 20), Some(1), Some(0), None, None, None, None]);
+    }
+}

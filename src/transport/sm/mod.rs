@@ -1,0 +1,108 @@
+//! The shared-memory transports: `sm` for the other ranks of this host, and `self`.
+
+pub mod lane;
+pub mod node;
+mod region;
+
+use std::cell::OnceCell;
+
+use lane::{Frame, Header, Receiver, Sender};
+pub use region::Region;
+
+use super::Btl;
+use crate::mca::{Component, params};
+use crate::proc::Proc;
+use crate::rte::{self, Job};
+use crate::sys::mapping::Mapping;
+use crate::sys::process::{self, Direction};
+
+pub(super) const SELF: Component<Job, Btl> = Component {
+    names: &["self"],
+    priority: 100,
+    query: |_| true,
+    open: |_| Ok(Btl { reaches: |peer| peer == rte::job().me, connect: Endpoint::new, shares_memory: true }),
+};
+
+pub(super) const SM: Component<Job, Btl> = Component {
+    names: &["sm", "vader"],
+    priority: 50,
+    query: |_| true,
+    open: |_| Ok(Btl { reaches: |peer| peer.index() < rte::job().size, connect: Endpoint::new, shares_memory: true }),
+};
+
+/// A lane each way between this process and one peer.
+pub struct Endpoint {
+    outbound: Sender,
+    inbound: Receiver,
+    desk: &'static node::Desk,
+    loopback: bool,
+    _lanes: Mapping,
+    reachable: OnceCell<Option<u32>>,
+}
+
+impl Endpoint {
+    fn new(peer: Proc) -> Self {
+        let (node, me) = (node::get(), rte::job().me);
+        let (lanes, shape) = (node.map_pair(me, peer), node.lane_shape);
+        let lane = |from: Proc, to: Proc| lanes.at(usize::from(from > to) * shape.bytes());
+        // SAFETY: the lanes are zeros until their two ends use them, and `_lanes` keeps them mapped.
+        let (outbound, inbound) = unsafe { (Sender::new(lane(me, peer), shape), Receiver::new(lane(peer, me), shape)) };
+        node.knock(peer, me);
+        let (desk, loopback) = (node.desk(peer), peer == me);
+        Self { outbound, inbound, desk, loopback, _lanes: lanes, reachable: OnceCell::new() }
+    }
+
+    /// Sends a frame whose `len` bytes `fill` writes, unless there is no room now.
+    #[inline(always)]
+    pub fn send(&self, header: Header, len: usize, fill: impl FnOnce(*mut u8)) -> bool {
+        let sent = self.outbound.send(header, len, fill);
+        if sent {
+            self.desk.bell.ring();
+        }
+        sent
+    }
+
+    /// Whether `frames` frames with `bytes` between them can all be sent now.
+    #[inline]
+    pub fn has_room(&self, frames: usize, bytes: usize) -> bool {
+        self.outbound.has_room(frames, bytes)
+    }
+
+    /// The next frame from the peer. It stays valid until [`Self::consume`].
+    #[inline(always)]
+    pub fn peek(&self) -> Option<Frame> {
+        self.inbound.peek()
+    }
+
+    #[inline(always)]
+    pub fn consume(&self) {
+        if self.inbound.consume() {
+            self.desk.bell.ring();
+        }
+    }
+
+    /// Whether [`Self::fetch`] is a plain copy, which nothing beats.
+    pub fn is_loopback(&self) -> bool {
+        self.loopback
+    }
+
+    /// Copies from the peer's memory without its help, if the system allows.
+    ///
+    /// # Safety
+    /// Both ranges must be buffers that their owners have handed over for this transfer.
+    pub unsafe fn fetch(&self, to: *mut u8, from: usize, len: usize) -> bool {
+        // SAFETY: by the contract.
+        unsafe {
+            if self.loopback {
+                to.copy_from(from as *const u8, len);
+                return true;
+            }
+            self.pid().is_some_and(|pid| process::copy(pid, Direction::Read, to, from, len).is_ok())
+        }
+    }
+
+    /// The peer's process id, if `process_vm_readv` works on it.
+    pub fn pid(&self) -> Option<u32> {
+        *self.reachable.get_or_init(|| (params::SINGLE_COPY.text() != "none").then(|| self.desk.verified_pid())?)
+    }
+}
