@@ -28,6 +28,13 @@ mod errhandler;
 mod instance;
 mod topo;
 
+mod external32;
+mod io;
+mod partitioned;
+mod rma;
+mod session;
+mod tool;
+
 mod api;
 
 mod abi;

@@ -34,8 +34,7 @@ unsafe fn raise(call: &str, target: usize, error: Error) -> c_int {
 }
 
 fn handler_of(object: AnyObj) -> Option<(Obj<Errhandler>, AnyObj)> {
-    let handler = object.clone().downcast::<Comm>().map(|comm| comm.handler.get());
-    Some((handler?, object))
+    Some((object.handler()?.downcast()?, object))
 }
 
 /// MPI 4 sends errors with no object to `MPI_COMM_SELF`, and MPI 3 sent them to `MPI_COMM_WORLD`.

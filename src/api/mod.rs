@@ -25,6 +25,7 @@ pub mod generalized;
 pub mod groups;
 pub mod handles;
 pub mod info;
+pub mod io;
 pub mod neighborhood;
 pub mod operations;
 pub mod p2p;
@@ -32,6 +33,7 @@ pub mod plan;
 pub mod probes;
 pub mod reductions;
 pub mod requests;
+pub mod rma;
 pub mod statuses;
 pub mod topologies;
 

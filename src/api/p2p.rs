@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::prelude::*;
-use crate::bsend::PROCESS_BUFFER;
+
 use crate::coll::Channel;
 use crate::engine::{self, Driver, Envelope, FROM_NOBODY, Outgoing, Work};
 use crate::sys::scratch::Scratch;
@@ -50,8 +50,9 @@ impl Send {
 
     fn run_buffered(&self, comm: &Comm) -> Result<()> {
         let Some(outgoing) = self.outgoing else { return Ok(()) };
-        let attached = comm.buffer.get().or_else(|| PROCESS_BUFFER.get());
-        attached.ok_or_else(|| error!(MPI_ERR_BUFFER, "no buffer is attached"))?.send(outgoing, &self.buffer)
+        comm.attached_buffer()
+            .ok_or_else(|| error!(MPI_ERR_BUFFER, "no buffer is attached"))?
+            .send(outgoing, &self.buffer)
     }
 }
 

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use context::Reserve;
 
-use crate::bsend::BufferSlot;
+use crate::bsend::{Attached, BufferSlot, PROCESS_BUFFER};
 use crate::coll::Team;
 use crate::consts::{MPI_COMM_SELF, MPI_COMM_WORLD};
 use crate::errhandler::HandlerSlot;
@@ -29,7 +29,7 @@ pub struct Comm {
     contexts: Reserve,
 }
 
-class!(Comm, "communicator", MPI_Comm, MPI_COMM_NULL, MPI_ERR_COMM);
+class!(Comm, "communicator", MPI_Comm, MPI_COMM_NULL, MPI_ERR_COMM, handler);
 
 impl Comm {
     pub fn new(team: Team, handler: HandlerSlot) -> Self {
@@ -52,6 +52,11 @@ impl Comm {
     #[inline(always)]
     pub fn peer_count(&self) -> usize {
         self.team.peers.size()
+    }
+
+    /// The buffer that its buffered sends use.
+    pub fn attached_buffer(&self) -> Option<Rc<Attached>> {
+        self.buffer.get().or_else(|| PROCESS_BUFFER.get())
     }
 
     pub fn require_intra(&self) -> crate::error::Result<()> {

@@ -272,3 +272,9 @@ impl Message {
         request
     }
 }
+
+/// How many receives wait for a message, and how many messages for a receive.
+pub fn queue_depths() -> (usize, usize) {
+    let matcher = MATCHER.borrow();
+    (matcher.posted.len(), matcher.unexpected.len())
+}

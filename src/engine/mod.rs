@@ -28,9 +28,9 @@ mod wait;
 mod wire;
 
 pub use envelope::{Context, Envelope};
-pub use inbound::{Message, claim, probe, receive_directly};
+pub use inbound::{Message, claim, probe, queue_depths, receive_directly};
 pub use outbound::{Outgoing, send_at_once};
-pub use progress::{nothing_arriving, open, stir};
+pub use progress::{bytes_moved, nothing_arriving, open, stir};
 pub use request::{Driver, Request, Work};
 pub use status::Status;
 pub use task::{block_on, spawn, until};

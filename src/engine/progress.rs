@@ -92,3 +92,9 @@ fn do_chores() {
     });
     task::run_parked();
 }
+
+/// The payload bytes that this process has moved over a transport: those it sent, and those it fetched.
+pub fn bytes_moved(transport: &str) -> u64 {
+    let peers = PEERS.connected.borrow();
+    peers.iter().filter(|peer| peer.endpoint.transport() == transport).map(|peer| peer.endpoint.bytes_moved()).sum()
+}

@@ -42,6 +42,10 @@ impl<T> Queue<T> {
         Self { entries: Vec::new(), first: 0, live: 0, indexes: None, indexed: 0 }
     }
 
+    pub fn len(&self) -> usize {
+        self.live
+    }
+
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.live == 0

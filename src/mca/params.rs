@@ -16,6 +16,8 @@ params! {
     BTL: "btl" = "";
     BTL_VERBOSE: "btl_base_verbose" = "0";
     SINGLE_COPY: "btl_sm_single_copy_mechanism" or "btl_vader_single_copy_mechanism" = "cma";
+    OSC: "osc" = "";
+    OSC_VERBOSE: "osc_base_verbose" = "0";
     YIELD_WHEN_IDLE: "mpi_yield_when_idle" = "0";
     SHARED_COLLECTIVES: "coll_sm_enable" = "1";
     SHARED_COLLECTIVES_AFTER: "coll_sm_after" = "8";

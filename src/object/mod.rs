@@ -22,11 +22,18 @@ use crate::error::{Error, Result};
 /// A type that programs hold handles to. Implement it with [`class!`].
 pub trait Object: Sized + 'static {
     fn class() -> &'static Class;
+
+    /// The error handler of an object that has one.
+    fn handler(&self) -> Option<AnyObj> {
+        None
+    }
 }
 
 /// `class!(Comm, "communicator", MPI_Comm, MPI_COMM_NULL, MPI_ERR_COMM);`
+///
+/// A sixth argument names the field that holds its error handler.
 macro_rules! class {
-    ($type:ty, $noun:literal, $c_type:ident, $null:ident, $error:ident) => {
+    ($type:ty, $noun:literal, $c_type:ident, $null:ident, $error:ident $(, $handler:ident)?) => {
         impl $crate::object::Object for $type {
             #[inline(always)]
             fn class() -> &'static $crate::object::Class {
@@ -35,6 +42,10 @@ macro_rules! class {
                     Class::new::<$type>($noun, stringify!($c_type), consts::$null.place(), consts::$error);
                 &CLASS
             }
+
+            $(fn handler(&self) -> Option<$crate::object::AnyObj> {
+                Some(self.$handler.get().any().clone())
+            })?
         }
     };
 }
@@ -94,6 +105,11 @@ impl AnyObj {
     #[inline(always)]
     pub fn address(&self) -> usize {
         self.0.as_ptr() as usize
+    }
+
+    pub fn handler(&self) -> Option<Self> {
+        // SAFETY: the object is of that class.
+        unsafe { (self.header().class.get()?.handler)(self.0) }
     }
 
     #[inline(always)]

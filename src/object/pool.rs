@@ -4,7 +4,7 @@ use std::alloc::{Layout, alloc, handle_alloc_error};
 use std::cell::{Cell, RefCell};
 use std::ptr::NonNull;
 
-use super::{Cased, Header, Place, fortran};
+use super::{AnyObj, Cased, Header, Object, Place, fortran};
 use crate::sys::lock::Guarded;
 
 type Link = Option<NonNull<Header>>;
@@ -18,13 +18,14 @@ pub struct Class {
     pub error: i32,
     layout: Layout,
     drop_value: unsafe fn(NonNull<Header>),
+    pub(super) handler: unsafe fn(NonNull<Header>) -> Option<AnyObj>,
     /// Freed blocks, chained through their `references` words.
     free: Guarded<Cell<Link>>,
     pub(super) fortran: Guarded<RefCell<fortran::Table>>,
 }
 
 impl Class {
-    pub const fn new<T>(noun: &'static str, c_type: &'static str, null: Place, error: i32) -> Self {
+    pub const fn new<T: Object>(noun: &'static str, c_type: &'static str, null: Place, error: i32) -> Self {
         Self {
             noun,
             c_type,
@@ -33,6 +34,8 @@ impl Class {
             layout: Layout::new::<Cased<T>>(),
             // SAFETY: `destroy` passes a live `Cased<T>`.
             drop_value: |block| unsafe { block.cast::<Cased<T>>().drop_in_place() },
+            // SAFETY: likewise.
+            handler: |block| unsafe { block.cast::<Cased<T>>().as_ref() }.value.handler(),
             free: Guarded::new(Cell::new(None)),
             fortran: Guarded::new(RefCell::new(fortran::Table::new())),
         }

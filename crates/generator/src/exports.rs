@@ -72,7 +72,7 @@ fn export(name: String, procedure: &Procedure, mode: &Mode, width: Width, kinds:
             passed.push(convert(parameter));
         }
     }
-    let mut call = format!("api::{}::{}({})", procedure.module, procedure.function, passed.join(", "));
+    let mut call = format!("{}::{}({})", procedure.module, procedure.function, passed.join(", "));
     if let Some(method) = mode.method {
         let extra: Vec<_> = mode.extra.iter().map(|(parameter, _)| convert(parameter)).collect();
         call = format!("{call}?.{method}({})", extra.join(", "));

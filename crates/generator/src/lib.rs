@@ -22,8 +22,10 @@ pub fn generate(root: &Path, rust_dir: &Path, abi_dir: &Path) {
     let read = |path: &str| fs::read_to_string(root.join(path)).unwrap_or_else(|error| panic!("{path}: {error}"));
     let template = read("mpi.h.in");
     let handles = values::handles(&read("ompi-compat/handles.txt"));
-    let kinds = kinds::Kinds::scan(&parse_folder(&root.join("src/api/kinds")));
-    let procedures = procedures::scan(&parse_folder(&root.join("src/api")));
+    let mut modules = parse_folder(&root.join("src/api"), "api");
+    let kinds = kinds::Kinds::scan(&modules);
+    modules.retain(|(module, _)| !module.starts_with("api::kinds"));
+    let procedures = procedures::scan(&modules);
     let exports: Vec<_> = procedures.iter().flat_map(|procedure| exports::of(procedure, &kinds)).collect();
 
     let source: String = exports.iter().map(|export| export.source.as_str()).collect();
@@ -38,18 +40,24 @@ pub fn generate(root: &Path, rust_dir: &Path, abi_dir: &Path) {
     }
 }
 
-/// Each module of a folder, by name, in a fixed order.
-fn parse_folder(folder: &Path) -> Vec<(String, syn::File)> {
+/// Each module in and below a folder, with its path, in a fixed order.
+fn parse_folder(folder: &Path, parent: &str) -> Vec<(String, syn::File)> {
     let entries = fs::read_dir(folder).expect("the source folder is readable");
     let mut paths: Vec<_> = entries.map(|entry| entry.expect("the source folder is readable").path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "rs"));
     paths.sort();
-    let parse = |path: &Path| {
-        let text = fs::read_to_string(path).expect("the source file is readable");
-        let file = syn::parse_file(&text).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
-        (path.file_stem().unwrap_or_default().to_string_lossy().into_owned(), file)
-    };
-    paths.iter().map(|path| parse(path)).collect()
+    let mut modules = Vec::new();
+    for path in paths {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let module = if stem == "mod" { parent.to_owned() } else { format!("{parent}::{stem}") };
+        if path.is_dir() {
+            modules.extend(parse_folder(&path, &module));
+        } else if path.extension().is_some_and(|extension| extension == "rs") {
+            let text = fs::read_to_string(&path).expect("the source file is readable");
+            modules
+                .push((module, syn::parse_file(&text).unwrap_or_else(|error| panic!("{}: {error}", path.display()))));
+        }
+    }
+    modules
 }
 
 /// Leaves an unchanged file alone, so that make rebuilds nothing because of it.

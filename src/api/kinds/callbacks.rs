@@ -25,6 +25,8 @@ macro_rules! functions {
     )+)*};
 }
 
+pub(super) use functions;
+
 pub type CopyAttribute = unsafe extern "C" fn(usize, c_int, *mut c_void, usize, *mut usize, *mut c_int) -> c_int;
 pub type DeleteAttribute = unsafe extern "C" fn(usize, c_int, usize, *mut c_void) -> c_int;
 pub type HandleError = unsafe extern "C" fn(*mut usize, *mut c_int, ...);

@@ -4,9 +4,11 @@ mod buffers;
 mod c_types;
 mod callbacks;
 mod handles;
+mod io;
 mod numbers;
 mod pointers;
 mod ranks;
+mod rma;
 mod statuses;
 mod text;
 
@@ -16,9 +18,11 @@ pub use buffers::*;
 pub use c_types::*;
 pub use callbacks::*;
 pub use handles::*;
+pub use io::*;
 pub use numbers::*;
 pub use pointers::*;
 pub use ranks::*;
+pub use rma::*;
 pub use statuses::*;
 pub use text::*;
 

@@ -4,13 +4,13 @@ pub mod lane;
 pub mod node;
 mod region;
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use lane::{Frame, Header, Receiver, Sender};
 pub use region::Region;
 
 use super::Btl;
-use crate::mca::{Component, params};
+use crate::mca::Component;
 use crate::proc::Proc;
 use crate::rte::{self, Job};
 use crate::sys::mapping::Mapping;
@@ -36,6 +36,7 @@ pub struct Endpoint {
     inbound: Receiver,
     desk: &'static node::Desk,
     loopback: bool,
+    moved: Cell<u64>,
     _lanes: Mapping,
     reachable: OnceCell<Option<u32>>,
 }
@@ -49,7 +50,7 @@ impl Endpoint {
         let (outbound, inbound) = unsafe { (Sender::new(lane(me, peer), shape), Receiver::new(lane(peer, me), shape)) };
         node.knock(peer, me);
         let (desk, loopback) = (node.desk(peer), peer == me);
-        Self { outbound, inbound, desk, loopback, _lanes: lanes, reachable: OnceCell::new() }
+        Self { outbound, inbound, desk, loopback, moved: Cell::new(0), _lanes: lanes, reachable: OnceCell::new() }
     }
 
     /// Sends a frame whose `len` bytes `fill` writes, unless there is no room now.
@@ -57,6 +58,7 @@ impl Endpoint {
     pub fn send(&self, header: Header, len: usize, fill: impl FnOnce(*mut u8)) -> bool {
         let sent = self.outbound.send(header, len, fill);
         if sent {
+            self.moved.update(|bytes| bytes + len as u64);
             self.desk.bell.ring();
         }
         sent
@@ -92,17 +94,26 @@ impl Endpoint {
     /// Both ranges must be buffers that their owners have handed over for this transfer.
     pub unsafe fn fetch(&self, to: *mut u8, from: usize, len: usize) -> bool {
         // SAFETY: by the contract.
-        unsafe {
+        let fetched = unsafe {
             if self.loopback {
                 to.copy_from(from as *const u8, len);
-                return true;
             }
-            self.pid().is_some_and(|pid| process::copy(pid, Direction::Read, to, from, len).is_ok())
-        }
+            self.loopback || self.pid().is_some_and(|pid| process::copy(pid, Direction::Read, to, from, len).is_ok())
+        };
+        self.moved.update(|bytes| bytes + if fetched { len as u64 } else { 0 });
+        fetched
+    }
+
+    pub fn transport(&self) -> &'static str {
+        if self.loopback { SELF.names[0] } else { SM.names[0] }
+    }
+
+    pub fn bytes_moved(&self) -> u64 {
+        self.moved.get()
     }
 
     /// The peer's process id, if `process_vm_readv` works on it.
-    pub fn pid(&self) -> Option<u32> {
-        *self.reachable.get_or_init(|| (params::SINGLE_COPY.text() != "none").then(|| self.desk.verified_pid())?)
+    fn pid(&self) -> Option<u32> {
+        *self.reachable.get_or_init(|| self.desk.verified_pid())
     }
 }

@@ -16,6 +16,7 @@ use rustix::thread::futex;
 
 use super::lane::Shape;
 use crate::error::Result;
+use crate::mca::params;
 use crate::proc::Proc;
 use crate::rte::{self, Job};
 use crate::sys::lock::Guarded;
@@ -152,7 +153,10 @@ impl Desk {
     }
 
     /// The rank's process id, if we can read its memory by it. In another PID namespace the id means someone else.
-    pub(super) fn verified_pid(&self) -> Option<u32> {
+    pub fn verified_pid(&self) -> Option<u32> {
+        if params::SINGLE_COPY.text() == "none" {
+            return None;
+        }
         let (pid, mut seen) = (self.pid.load(Acquire), 0_u64);
         let address = self.cookie_address.load(Relaxed) as usize;
         // SAFETY: `seen` has the room, and reading harms no process.

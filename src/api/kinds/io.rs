@@ -1,0 +1,1 @@
+//! The kinds that only files use.

@@ -1,0 +1,3 @@
+//! One-sided communication.
+
+pub mod memory;

@@ -1,0 +1,1 @@
+//! The external32 representation.
