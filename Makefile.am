@@ -70,9 +70,13 @@ uninstall-local:
 
 # A private installation, for the tests. `make check TESTS_MATCHING=p2p` runs some of them.
 staged_bin = $(abs_builddir)/stage$(bindir)
-.PHONY: stage
+.PHONY: stage example
 stage: all
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) --silent install DESTDIR='$(abs_builddir)/stage'
+
+example: stage
+	'$(staged_bin)/mpicc' $(srcdir)/examples/pi.c -o stage/pi
+	'$(staged_bin)/mpirun' -n 4 stage/pi
 
 check-local: stage
 	$(if $(TESTS_MATCHING),,$(CARGO) test --locked --workspace --quiet --manifest-path $(srcdir)/Cargo.toml --target-dir target)
