@@ -13,7 +13,7 @@ use crate::sys::lock::Guarded;
 #[derive(Default)]
 pub struct BufferSlot(RefCell<Option<Rc<Attached>>>);
 
-pub static PROCESS_BUFFER: Guarded<BufferSlot> = Guarded::new(BufferSlot(RefCell::new(None)));
+pub static PROCESS_BUFFER: Guarded<BufferSlot> = Guarded::new(BufferSlot::new());
 
 pub struct Attached {
     pub address: usize,
@@ -26,6 +26,10 @@ pub struct Attached {
 }
 
 impl BufferSlot {
+    pub const fn new() -> Self {
+        Self(RefCell::new(None))
+    }
+
     pub fn attach(&self, address: usize, size: Option<usize>) -> Result<()> {
         ensure!(self.get().is_none(), MPI_ERR_BUFFER, "a buffer is already attached");
         let (used, issued, pending) = Default::default();

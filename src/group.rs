@@ -1,6 +1,8 @@
 //! Groups: ordered sets of processes.
 
+use std::any::Any;
 use std::cell::OnceCell;
+use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
@@ -12,6 +14,8 @@ use crate::proc::Proc;
 pub struct Group {
     size: usize,
     members: Members,
+    /// What the session that it comes from shares with its communicators. Unset in the world model.
+    pub origin: OnceCell<Rc<dyn Any>>,
 }
 
 enum Members {
@@ -24,7 +28,7 @@ enum Members {
 class!(Group, "group", MPI_Group, MPI_GROUP_NULL, MPI_ERR_GROUP);
 
 pub fn install_predefined() {
-    MPI_GROUP_EMPTY.place().install(Group { size: 0, members: Members::Range(Proc(0)) });
+    MPI_GROUP_EMPTY.place().install(Group { size: 0, members: Members::Range(Proc(0)), origin: OnceCell::new() });
 }
 
 impl Group {
@@ -42,8 +46,17 @@ impl Group {
         }
     }
 
+    /// Like [`Self::new`], within this group's session.
+    pub fn derive(&self, procs: impl IntoIterator<Item = Proc>) -> Obj<Self> {
+        let group = Self::new(procs);
+        if let Some(origin) = self.origin.get().filter(|_| group.size > 0) {
+            group.origin.get_or_init(|| origin.clone());
+        }
+        group
+    }
+
     fn retaining(size: usize, members: Members) -> Obj<Self> {
-        let group = Self { size, members };
+        let group = Self { size, members, origin: OnceCell::new() };
         group.procs().for_each(Proc::retain);
         Obj::new(group)
     }

@@ -4,13 +4,14 @@ use std::cell::Cell;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use crate::comm::{self, Comm};
+use crate::comm::{self, Comm, farewell};
 use crate::consts::{MPI_COMM_SELF, MPI_COMM_WORLD, MPI_INFO_ENV};
 use crate::error::Result;
 use crate::info::Info;
 use crate::rte::{self, Job};
+use crate::session::Instance;
 use crate::sys::lock::{self, Guarded};
-use crate::{attr, bsend, coll, datatype, engine, errhandler, group, mca, op};
+use crate::{attr, bsend, datatype, engine, errhandler, group, mca, op};
 
 static INSTALLED: Guarded<Cell<bool>> = Guarded::new(Cell::new(false));
 static USERS: Guarded<Cell<usize>> = Guarded::new(Cell::new(0));
@@ -23,7 +24,7 @@ pub fn install_predefined() {
         group::install_predefined();
         errhandler::install_predefined();
         engine::install_predefined();
-        MPI_INFO_ENV.place().install(Info::default());
+        MPI_INFO_ENV.place().install(Info::environment(Vec::new()));
     }
 }
 
@@ -34,6 +35,7 @@ pub fn retain() -> Result<&'static Job> {
         std::panic::set_hook(Box::new(|panic| rte::abort(1, format_args!("internal error: {panic}"))));
         mca::params::check()?;
         let job = rte::join()?;
+        mca::params::freeze();
         engine::open(job)?;
         job.set_active(true);
     }
@@ -41,7 +43,11 @@ pub fn retain() -> Result<&'static Job> {
     Ok(rte::job())
 }
 
+/// The last user waits until no peer needs this process, which may then exit.
 pub fn release() {
+    if USERS.get() == 1 {
+        farewell::wait_for_all();
+    }
     USERS.update(|users| users - 1);
     if USERS.get() == 0 {
         rte::job().set_active(false);
@@ -51,6 +57,10 @@ pub fn release() {
 pub fn is_running() -> bool {
     USERS.get() > 0
 }
+
+/// The names of the thread levels, in their order.
+pub const THREAD_LEVELS: [&str; 4] =
+    ["MPI_THREAD_SINGLE", "MPI_THREAD_FUNNELED", "MPI_THREAD_SERIALIZED", "MPI_THREAD_MULTIPLE"];
 
 const BEFORE: u8 = 0;
 const RUNNING: u8 = 1;
@@ -88,6 +98,7 @@ pub fn init_world(level: i32) -> Result<()> {
     ensure!(!was_initialized(), MPI_ERR_OTHER, "MPI_Init may be called only once");
     comm::install_world(retain()?);
     MAIN_THREAD.set((lock::thread_id(), level));
+    MPI_INFO_ENV.get::<Info>().expect("it is installed").set("thread_level", THREAD_LEVELS[level as usize]);
     WORLD.store(RUNNING, Release);
     Ok(())
 }
@@ -99,12 +110,8 @@ pub fn finalize_world() -> Result<()> {
     for slot in [&own.buffer, &world.buffer, &*bsend::PROCESS_BUFFER] {
         slot.detach();
     }
-    // Receives whose requests were freed finish between the barriers, while their senders are still here.
-    // A send that has no receive is dropped, as Open MPI drops it.
-    world.team.run_blocking(coll::barrier)?;
-    engine::poll(|| false);
-    engine::wait_for(|| engine::nothing_arriving().then_some(()));
-    world.team.run_blocking(coll::barrier)?;
+    Instance::of(&world.team.group).ties.start_farewells();
+    engine::block_on(farewell::settle(&world.team))?;
     for place in [MPI_COMM_SELF.place(), MPI_COMM_WORLD.place()] {
         place.retire();
     }

@@ -2,12 +2,15 @@
 
 mod callbacks;
 mod failure;
+mod objectless;
+mod sentinels;
 
 #[allow(clippy::all, clippy::undocumented_unsafe_blocks, unused_unsafe, reason = "the code is generated")]
 mod exports {
     use std::ffi::{c_char, c_int, c_void};
 
     use super::failure::checked;
+    use super::objectless::{checked_by, tool_call};
     use crate::api;
     use crate::api::kinds::*;
     use crate::api::plan::Collective;

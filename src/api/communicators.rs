@@ -1,7 +1,9 @@
 //! Communicators.
 
 use super::prelude::*;
-use crate::attr;
+use crate::comm::{farewell, resources};
+use crate::mca::event;
+use crate::{attr, engine};
 
 pub fn comm_size(comm: Obj<Comm>, size: Out<usize>) -> Result<()> {
     size.set(comm.size())
@@ -41,9 +43,28 @@ pub fn comm_dup(comm: Obj<Comm>, newcomm: Out<Option<Obj<Comm>>>) -> Result<()> 
 pub fn comm_dup_with_info(comm: Obj<Comm>, info: Option<Obj<Info>>, newcomm: Out<Option<Obj<Comm>>>) -> Result<()> {
     newcomm.set(None)?;
     let copy = comm.duplicate()?;
-    info.inspect(|info| copy.hints.merge(info));
+    copy.accept_hints(info.as_deref());
     attr::copy_all(&comm, &copy)?;
     newcomm.set(Some(copy))
+}
+
+pub fn comm_idup(comm: Obj<Comm>, newcomm: Out<Option<Obj<Comm>>>, request: Out<Obj<Request>>) -> Result<()> {
+    comm_idup_with_info(comm, None, newcomm, request)
+}
+
+pub fn comm_idup_with_info(
+    comm: Obj<Comm>,
+    info: Option<Obj<Info>>,
+    newcomm: Out<Option<Obj<Comm>>>,
+    request: Out<Obj<Request>>,
+) -> Result<()> {
+    newcomm.set(None)?;
+    request.required()?;
+    let (copy, agreement) = comm.start_duplicate();
+    copy.accept_hints(info.as_deref());
+    attr::copy_all(&comm, &copy)?;
+    newcomm.set(Some(copy))?;
+    request.set(agreement)
 }
 
 pub fn comm_create(comm: Obj<Comm>, group: Obj<Group>, newcomm: Out<Option<Obj<Comm>>>) -> Result<()> {
@@ -58,6 +79,20 @@ pub fn comm_create_group(comm: Obj<Comm>, group: Obj<Group>, tag: Tag, newcomm: 
 pub fn comm_split(comm: Obj<Comm>, color: i32, key: i32, newcomm: Out<Option<Obj<Comm>>>) -> Result<()> {
     ensure!(color >= 0 || color == MPI_UNDEFINED, MPI_ERR_ARG, "color = {color}: it must not be negative");
     newcomm.required()?.set(comm.split(color, key)?)
+}
+
+pub fn comm_split_type(
+    comm: Obj<Comm>,
+    split_type: i32,
+    key: i32,
+    info: Option<Obj<Info>>,
+    newcomm: Out<Option<Obj<Comm>>>,
+) -> Result<()> {
+    newcomm.required()?.set(resources::split(&comm, split_type, key, info.as_deref())?)
+}
+
+pub fn get_hw_resource_info(hw_info: Out<Obj<Info>>) -> Result<()> {
+    hw_info.set(Obj::new(resources::describe()))
 }
 
 pub fn intercomm_create(
@@ -80,12 +115,28 @@ pub fn intercomm_merge(intercomm: Obj<Comm>, high: bool, newintracomm: Out<Obj<C
     newintracomm.required()?.set(intercomm.merge(high)?)
 }
 
+fn dismantle(comm: &Obj<Comm>) -> Result<()> {
+    attr::delete_all(comm)?;
+    comm.buffer.detach();
+    comm.announce(&event::COMM_FREED);
+    Ok(())
+}
+
 pub fn comm_free(comm: Freed<Comm>) -> Result<()> {
+    comm.free(dismantle)
+}
+
+pub fn comm_disconnect(comm: Freed<Comm>) -> Result<()> {
     comm.free(|comm| {
-        attr::delete_all(comm)?;
-        comm.buffer.detach();
-        Ok(())
+        dismantle(comm)?;
+        farewell::untie(comm);
+        engine::block_on(farewell::settle(&comm.team))
     })
+}
+
+/// No process is spawned by another.
+pub fn comm_get_parent(parent: Out<Option<Obj<Comm>>>) -> Result<()> {
+    parent.set(None)
 }
 
 pub fn comm_set_name(comm: Obj<Comm>, comm_name: Text) -> Result<()> {
@@ -103,10 +154,10 @@ pub fn comm_get_name(comm: Option<Obj<Comm>>, comm_name: TextOut, resultlen: Out
 }
 
 pub fn comm_set_info(comm: Obj<Comm>, info: Option<Obj<Info>>) -> Result<()> {
-    info.inspect(|info| comm.hints.merge(info));
+    comm.accept_hints(info.as_deref());
     Ok(())
 }
 
 pub fn comm_get_info(comm: Obj<Comm>, info_used: Out<Obj<Info>>) -> Result<()> {
-    info_used.set(Obj::new(comm.hints.clone()))
+    info_used.set(Obj::new(comm.hints_in_use()))
 }

@@ -3,6 +3,13 @@
 use super::prelude::*;
 use crate::attr;
 use crate::datatype::{Argument, Block, Recipe, Typemap};
+use crate::topo::Cart;
+
+impl From<i32> for Argument {
+    fn from(number: i32) -> Self {
+        Self::Int(number)
+    }
+}
 
 impl From<Count> for Argument {
     fn from(count: Count) -> Self {
@@ -213,9 +220,57 @@ pub fn type_create_subarray(
         ensure!(inside, MPI_ERR_ARG, "dimension {dim}: {subsize} elements from {start} are not within {size}");
         map = map.dimension(size as usize, [(start as usize, subsize as usize)])?;
     }
-    let mut call = Call::new(MPI_COMBINER_SUBARRAY, form, vec![oldtype]).with(&[Argument::Int(ndims as i32)]);
+    let mut call = Call::new(MPI_COMBINER_SUBARRAY, form, vec![oldtype]).with(&[ndims as i32]);
     for array in [array_of_sizes, array_of_subsizes, array_of_starts] {
         call = call.with(&array.first(ndims)?);
     }
-    newtype.set(call.with(&[Argument::Int(order)]).makes(map))
+    newtype.set(call.with(&[order]).makes(map))
+}
+
+/// The length of the blocks into which a distribution cuts a dimension of `size`, for `owners`.
+fn block_length(dim: usize, size: usize, distribution: i32, darg: i32, owners: usize) -> Result<usize> {
+    let length = match (distribution, darg) {
+        (MPI_DISTRIBUTE_NONE, _) => size,
+        (MPI_DISTRIBUTE_BLOCK, MPI_DISTRIBUTE_DFLT_DARG) => size.div_ceil(owners),
+        (MPI_DISTRIBUTE_CYCLIC, MPI_DISTRIBUTE_DFLT_DARG) => 1,
+        (MPI_DISTRIBUTE_BLOCK | MPI_DISTRIBUTE_CYCLIC, 1..) => darg as usize,
+        _ => {
+            return Err(error!(
+                MPI_ERR_ARG,
+                "dimension {dim}: there is no distribution {distribution} with argument {darg}"
+            ));
+        }
+    };
+    let covers = distribution != MPI_DISTRIBUTE_BLOCK || length * owners >= size;
+    ensure!(covers, MPI_ERR_ARG, "dimension {dim}: {owners} blocks of {length} do not cover {size} elements");
+    Ok(length.max(1))
+}
+
+pub fn type_create_darray(
+    form: Form,
+    size: usize,
+    rank: Rank,
+    ndims: usize,
+    array_of_gsizes: Array<Elements>,
+    array_of_distribs: Array<i32>,
+    array_of_dargs: Array<i32>,
+    array_of_psizes: Array<i32>,
+    order: i32,
+    oldtype: Obj<Datatype>,
+    newtype: Out<Obj<Datatype>>,
+) -> Result<()> {
+    let (rank, gsizes) = (rank.within(size)?, array_of_gsizes.first(ndims)?);
+    let (distribs, dargs, psizes) =
+        (array_of_distribs.first(ndims)?, array_of_dargs.first(ndims)?, array_of_psizes.first(ndims)?);
+    let grid = Cart { dims: psizes.iter().map(|&psize| psize.max(0) as usize).collect(), periods: Vec::new() };
+    ensure!(grid.nodes() == size, MPI_ERR_ARG, "array_of_psizes = {psizes:?}: it is no grid of {size} processes");
+    let (coords, mut map) = (grid.coords(rank), oldtype.map.clone());
+    for dim in innermost_first(ndims, order)? {
+        let Elements(gsize) = gsizes[dim];
+        ensure!(gsize >= 0, MPI_ERR_ARG, "array_of_gsizes[{dim}] = {gsize}: it must not be negative");
+        let length = block_length(dim, gsize as usize, distribs[dim], dargs[dim], grid.dims[dim])?;
+        map = map.dealt(gsize as usize, length, coords[dim], grid.dims[dim])?;
+    }
+    let call = Call::new(MPI_COMBINER_DARRAY, form, vec![oldtype]).with(&[size, rank, ndims].map(|it| it as i32));
+    newtype.set(call.with(&gsizes).with(&distribs).with(&dargs).with(&psizes).with(&[order]).makes(map))
 }

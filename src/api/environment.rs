@@ -69,3 +69,18 @@ pub fn wtick() -> f64 {
 pub fn pcontrol(_level: i32) -> Result<()> {
     Ok(())
 }
+
+/// The library has Open MPI's binary interface, not the standard's.
+pub fn abi_get_version(abi_major: Out<i32>, abi_minor: Out<i32>) -> Result<()> {
+    abi_major.set(-1)?;
+    abi_minor.set(-1)
+}
+
+/// Buffers must be in host memory.
+pub fn mpix_query_cuda_support() -> i32 {
+    0
+}
+
+pub fn mpix_query_rocm_support() -> i32 {
+    0
+}

@@ -28,15 +28,16 @@ pub fn group_compare(group1: Obj<Group>, group2: Obj<Group>, result: Out<i32>) -
 }
 
 pub fn group_union(group1: Obj<Group>, group2: Obj<Group>, newgroup: Out<Obj<Group>>) -> Result<()> {
-    newgroup.set(Group::new(group1.procs().chain(group2.procs().filter(|&proc| !group1.contains(proc)))))
+    let source = if group1.size() > 0 { &group1 } else { &group2 };
+    newgroup.set(source.derive(group1.procs().chain(group2.procs().filter(|&proc| !group1.contains(proc)))))
 }
 
 pub fn group_intersection(group1: Obj<Group>, group2: Obj<Group>, newgroup: Out<Obj<Group>>) -> Result<()> {
-    newgroup.set(Group::new(group1.procs().filter(|&proc| group2.contains(proc))))
+    newgroup.set(group1.derive(group1.procs().filter(|&proc| group2.contains(proc))))
 }
 
 pub fn group_difference(group1: Obj<Group>, group2: Obj<Group>, newgroup: Out<Obj<Group>>) -> Result<()> {
-    newgroup.set(Group::new(group1.procs().filter(|&proc| !group2.contains(proc))))
+    newgroup.set(group1.derive(group1.procs().filter(|&proc| !group2.contains(proc))))
 }
 
 /// Distinct ranks of a group, in the order that they were named.
@@ -80,11 +81,11 @@ impl<'a> Selection<'a> {
     }
 
     fn included(&self) -> Obj<Group> {
-        Group::new(self.ranks.iter().map(|&rank| self.group.proc(rank)))
+        self.group.derive(self.ranks.iter().map(|&rank| self.group.proc(rank)))
     }
 
     fn excluded(&self) -> Obj<Group> {
-        Group::new(self.group.procs().zip(&self.chosen).filter(|(_, chosen)| !**chosen).map(|(proc, _)| proc))
+        self.group.derive(self.group.procs().zip(&self.chosen).filter(|(_, chosen)| !**chosen).map(|(proc, _)| proc))
     }
 }
 

@@ -91,3 +91,13 @@ pub fn request_c2f(request: MPI_Request) -> MPI_Fint {
 pub fn request_f2c(request: MPI_Fint) -> MPI_Request {
     from_integer(request)
 }
+
+#[doc(alias = "MPI_Session_toint")]
+pub fn session_c2f(session: MPI_Session) -> MPI_Fint {
+    to_integer(session)
+}
+
+#[doc(alias = "MPI_Session_fromint")]
+pub fn session_f2c(session: MPI_Fint) -> MPI_Session {
+    from_integer(session)
+}

@@ -17,6 +17,11 @@ pub fn info_create(info: Out<Obj<Info>>) -> Result<()> {
     info.set(Obj::new(Info::default()))
 }
 
+pub fn info_create_env(argc: usize, argv: Texts, info: Out<Obj<Info>>) -> Result<()> {
+    let given = argv.0.first(if argv.0.address() == 0 { 0 } else { argc })?;
+    info.set(Obj::new(Info::environment(given.into_iter().map(|word| word.0).collect())))
+}
+
 pub fn info_dup(info: Obj<Info>, newinfo: Out<Obj<Info>>) -> Result<()> {
     newinfo.set(Obj::new(Info::clone(&info)))
 }
@@ -59,8 +64,8 @@ pub fn info_get_string(
     value: TextOut,
     flag: Out<bool>,
 ) -> Result<()> {
-    let room = buflen.get()?;
-    look_up(&info, &key, &flag, |text| value.set(&text, room).and_then(|_| buflen.set(text.len() + 1)))
+    buflen.get()?;
+    look_up(&info, &key, &flag, |text| value.set_measured(text, &buflen))
 }
 
 pub fn info_get_nkeys(info: Obj<Info>, nkeys: Out<usize>) -> Result<()> {

@@ -8,6 +8,8 @@
 //! | a parameter that is wider in `_c` calls, such as [`kinds::Count`] | also the `_c` form |
 //! | `-> Result<impl Collective>` | the blocking, `MPI_I...`, `_init` and `MPIX_..._init` forms |
 //! | `#[doc(alias = "MPI_Old_name")]` | that name too; one that ends in `_x` is of the large form |
+//! | `pub fn mpix_query_cuda_support` | `MPIX_Query_cuda_support` |
+//! | `pub fn t_cvar_read` | `MPI_T_cvar_read`, which returns its code and calls no error handler |
 //!
 //! Each parameter's type, from [`kinds`], converts and checks the argument. The library's lock is held.
 
@@ -18,10 +20,13 @@ pub mod buffered;
 pub mod collectives;
 pub mod communicators;
 pub mod datatype_constructors;
+pub mod datatype_decoding;
+pub mod datatype_lookup;
 pub mod datatypes;
 pub mod environment;
 pub mod errors;
 pub mod generalized;
+pub mod graphs;
 pub mod groups;
 pub mod handles;
 pub mod info;
@@ -29,12 +34,15 @@ pub mod io;
 pub mod neighborhood;
 pub mod operations;
 pub mod p2p;
+pub mod partitioned;
 pub mod plan;
 pub mod probes;
 pub mod reductions;
 pub mod requests;
 pub mod rma;
+pub mod sessions;
 pub mod statuses;
+pub mod tool;
 pub mod topologies;
 
 /// What nearly every chapter uses.

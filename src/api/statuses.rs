@@ -1,4 +1,4 @@
-//! Reading and setting statuses.
+//! Reading, setting and converting statuses.
 
 use super::prelude::*;
 
@@ -51,4 +51,53 @@ pub fn status_set_tag(status: StatusOut, tag: i32) -> Result<()> {
 
 pub fn status_set_error(status: StatusOut, error: i32) -> Result<()> {
     change(status, |status| status.error = error)
+}
+
+/// Refuses Fortran's `MPI_STATUS_IGNORE` and `MPI_STATUSES_IGNORE`.
+fn require_real(address: usize, name: &str) -> Result<()> {
+    ensure!(!FortranStatus::is_ignore(address), MPI_ERR_ARG, "{name} = MPI_F_STATUS_IGNORE: a real status is needed");
+    Ok(())
+}
+
+fn read_array(f_status: &Array<MPI_Fint>) -> Result<MPI_F08_status> {
+    require_real(f_status.address(), "f_status")?;
+    Ok(f_status.first(MPI_F_STATUS_SIZE as usize)?.try_into().expect("it has that length"))
+}
+
+fn read_record(f08_status: &Array<MPI_F08_status>) -> Result<MPI_F08_status> {
+    require_real(f08_status.address(), "f08_status").and_then(|()| f08_status.at(0))
+}
+
+fn write_array(f_status: &Out<MPI_Fint>, words: MPI_F08_status) -> Result<()> {
+    require_real(f_status.address(), "f_status").and_then(|()| f_status.fill(words))
+}
+
+fn write_record(f08_status: &Out<MPI_F08_status>, words: MPI_F08_status) -> Result<()> {
+    require_real(f08_status.address(), "f08_status").and_then(|()| f08_status.set(words))
+}
+
+pub fn status_c2f(c_status: Status, f_status: Out<MPI_Fint>) -> Result<()> {
+    write_array(&f_status, FortranStatus::from(c_status).0)
+}
+
+pub fn status_c2f08(c_status: Status, f08_status: Out<MPI_F08_status>) -> Result<()> {
+    write_record(&f08_status, FortranStatus::from(c_status).0)
+}
+
+pub fn status_f2c(f_status: Array<MPI_Fint>, c_status: StatusOut) -> Result<()> {
+    let words = read_array(&f_status)?;
+    change(c_status, |status| *status = FortranStatus(words).into())
+}
+
+pub fn status_f082c(f08_status: Array<MPI_F08_status>, c_status: StatusOut) -> Result<()> {
+    let words = read_record(&f08_status)?;
+    change(c_status, |status| *status = FortranStatus(words).into())
+}
+
+pub fn status_f2f08(f_status: Array<MPI_Fint>, f08_status: Out<MPI_F08_status>) -> Result<()> {
+    write_record(&f08_status, read_array(&f_status)?)
+}
+
+pub fn status_f082f(f08_status: Array<MPI_F08_status>, f_status: Out<MPI_Fint>) -> Result<()> {
+    write_array(&f_status, read_record(&f08_status)?)
 }

@@ -18,7 +18,7 @@ fn grid(comm: &Comm, ndims: usize, dims: &Array<i32>, periods: &Array<bool>) -> 
     let dims = dims.first(ndims)?;
     ensure!(dims.iter().all(|&dim| dim > 0), MPI_ERR_DIMS, "dims = {dims:?}: each must be positive");
     let cart = Cart { dims: dims.iter().map(|&dim| dim as usize).collect(), periods: periods.first(ndims)? };
-    let nodes = cart.dims.iter().fold(1_usize, |nodes, &dim| nodes.saturating_mul(dim));
+    let nodes = cart.nodes();
     ensure!(nodes <= comm.size(), MPI_ERR_ARG, "dims = {dims:?}: the communicator has only {} ranks", comm.size());
     Ok((cart, nodes))
 }
@@ -132,5 +132,7 @@ pub fn topo_test(comm: Obj<Comm>, status: Out<i32>) -> Result<()> {
     status.set(match comm.topology.get().map(|topology| &topology.shape) {
         None => MPI_UNDEFINED,
         Some(Shape::Cart(_)) => MPI_CART,
+        Some(Shape::Graph(_)) => MPI_GRAPH,
+        Some(Shape::Distributed(_)) => MPI_DIST_GRAPH,
     })
 }

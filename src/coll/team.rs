@@ -19,6 +19,8 @@ pub enum Channel {
     OwnSide,
     CreateGroup,
     CreateIntercomm,
+    /// Where a partitioned send meets its receive.
+    Partitioned,
 }
 
 impl Channel {
@@ -31,7 +33,8 @@ pub struct Team {
     pub peers: Obj<Group>,
     pub rank: usize,
     pub inter: bool,
-    context: Context,
+    /// It changes only while `MPI_Comm_idup` is making the team.
+    pub context: Cell<Context>,
     /// Each call's messages have a tag of their own: `calls`, unless the team is a fork with its one tag.
     calls: Cell<u32>,
     forks: Cell<u32>,
@@ -45,7 +48,8 @@ impl Team {
         let rank = group.rank_of(rte::job().me).expect("a team includes the process that makes it");
         let (inter, peers) = (remote.is_some(), remote.unwrap_or_else(|| group.clone()));
         let board = BoardSlot::new(!inter && group.size() > 1);
-        Self { group, peers, rank, inter, context, calls: Cell::new(0), forks: Cell::new(0), fork_tag: None, board }
+        let (context, calls, forks) = (Cell::new(context), Cell::new(0), Cell::new(0));
+        Self { group, peers, rank, inter, context, calls, forks, fork_tag: None, board }
     }
 
     pub fn remote(&self) -> Option<Obj<Group>> {
@@ -56,13 +60,13 @@ impl Team {
     pub fn fork(&self) -> Self {
         // Negative, but never MPI_ANY_TAG.
         let tag = i32::MIN + (self.forks.replace(self.forks.get().wrapping_add(1)) % (1 << 30)) as i32;
-        Self { fork_tag: Some(tag), ..Self::new(self.group.clone(), self.remote(), self.context) }
+        Self { fork_tag: Some(tag), ..Self::new(self.group.clone(), self.remote(), self.context.get()) }
     }
 
     /// The pattern for a receive. `source` and `tag` may be wildcards.
     #[inline(always)]
     pub fn pattern(&self, channel: Channel, source: i32, tag: i32) -> Envelope {
-        Envelope { context: Context(self.context.0 + channel as u64), source, tag }
+        Envelope { context: Context(self.context.get().0 + channel as u64), source, tag }
     }
 
     /// A standard send to a rank of `peers`.

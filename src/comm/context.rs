@@ -2,6 +2,7 @@
 //! table limits them, and threads need not agree. Disjoint groups may share one.
 
 use std::cell::Cell;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::buffer::Buffer;
 use crate::coll::{self, Call, Channel, Root, Team};
@@ -12,6 +13,8 @@ use crate::sys::lock::Guarded;
 
 pub const WORLD: Context = Context(0);
 pub const SELF: Context = Context(Channel::SPAN);
+/// For a team whose id is not yet agreed.
+pub const PENDING: Context = Context(2 * Channel::SPAN);
 
 const COUNTER_BITS: u32 = 42;
 /// How many ids a communicator gets at once, so that making most of its children takes no message.
@@ -25,6 +28,18 @@ pub fn mint(count: u64) -> u64 {
     let first = NEXT.replace(NEXT.get() + count * Channel::SPAN);
     assert!(NEXT.get() < 1 << COUNTER_BITS, "this process has used up its context ids");
     u64::from(rte::job().me.0) << COUNTER_BITS | first
+}
+
+/// A number that is the same for equal values in every process, and all but surely differs for others.
+pub fn digest(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// Where processes that share no communicator meet, to agree on an id. No minted id has the top bit.
+pub fn rendezvous(name: impl Hash) -> Context {
+    Context((digest(name) | 1 << 63) & !(Channel::SPAN - 1))
 }
 
 /// The first of `count` new ids, the same on every rank of the call, on both sides.
@@ -52,7 +67,11 @@ impl Reserve {
             team.run_blocking(async |call| self.next.set(agree(call, BATCH).await.0))?;
             self.left.set(BATCH);
         }
-        self.left.update(|left| left - 1);
-        Ok(Context(self.next.replace(self.next.get() + Channel::SPAN)))
+        Ok(self.take_if_any().expect("there is one left"))
+    }
+
+    pub fn take_if_any(&self) -> Option<Context> {
+        self.left.set(self.left.get().checked_sub(1)?);
+        Some(Context(self.next.replace(self.next.get() + Channel::SPAN)))
     }
 }

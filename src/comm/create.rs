@@ -1,19 +1,23 @@
-//! Making communicators from others. Each function is a blocking collective call.
+//! Making communicators from others. Each function is a collective call.
 
-use super::{Comm, context};
+use super::{Comm, context, farewell};
 use crate::buffer::Buffer;
-use crate::coll::{self, Blocks, Channel, Root, Team};
+use crate::coll::{self, Blocks, Call, Channel, Root, Team};
 use crate::consts::MPI_UNDEFINED;
-use crate::engine::{Context, Request};
+use crate::engine::{Context, Request, Status};
+use crate::errhandler::HandlerSlot;
 use crate::error::Result;
 use crate::group::Group;
+use crate::mca::event;
 use crate::object::Obj;
 use crate::proc::Proc;
 use crate::rte;
 
 impl Comm {
     fn child(&self, group: Obj<Group>, remote: Option<Obj<Group>>, context: Context) -> Obj<Self> {
-        Obj::new(Self::new(Team::new(group, remote, context), self.handler.clone()))
+        let child = Obj::new(Self::new(Team::new(group, remote, context), self.handler.clone()));
+        child.announce(&event::COMM_CREATED);
+        child
     }
 
     /// A team of the same processes with a context of its own, as windows and files need.
@@ -21,34 +25,67 @@ impl Comm {
         Ok(Team::new(self.team.group.clone(), self.team.remote(), self.contexts.take(&self.team)?))
     }
 
-    /// The same processes, topology and error handler; the caller copies attributes and hints.
-    pub fn duplicate(&self) -> Result<Obj<Self>> {
-        let copy = Self::new(self.private_team()?, self.handler.clone());
-        Ok(Obj::new(Self { topology: self.topology.clone(), ..copy }))
+    fn copy(&self, context: Context) -> Obj<Self> {
+        let copy = self.child(self.team.group.clone(), self.team.remote(), context);
+        self.topology.get().inspect(|&topology| _ = copy.topology.set(topology.clone()));
+        copy
     }
 
-    pub fn split(&self, color: i32, key: i32) -> Result<Option<Obj<Self>>> {
+    /// The same processes, topology and error handler; the caller copies attributes and sets hints.
+    pub fn duplicate(&self) -> Result<Obj<Self>> {
+        Ok(self.copy(self.contexts.take(&self.team)?))
+    }
+
+    /// Every rank's `own`: those of our group, and those of the remote one.
+    pub(super) fn survey<T: Copy>(&self, own: T) -> Result<Survey<'_, T>> {
         let context = self.contexts.take(&self.team)?;
-        let mut own = [[color, key]];
-        let (mut ours, mut theirs) =
-            (vec![[0; 2]; self.size()], vec![[0; 2]; self.team.remote().map_or(0, |it| it.size())]);
+        let (mut ours, mut theirs) = (vec![own; self.size()], vec![own; self.team.remote().map_or(0, |it| it.size())]);
         self.team.run_blocking(async |call| {
-            coll::allgather(&call.own_side(), Some(&Buffer::of(&mut own)), &Blocks::of(&mut ours)).await;
+            coll::allgather(&call.own_side(), None, &Blocks::of(&mut ours)).await;
             if call.is_inter() {
                 coll::trade(call, &Buffer::of(&mut ours), &Buffer::of(&mut theirs)).await;
             }
         })?;
-        if color == MPI_UNDEFINED {
-            return Ok(None);
-        }
-        let pick = |group: &Group, choices: &[[i32; 2]]| {
-            let mut ranks: Vec<_> = (0..group.size()).filter(|&rank| choices[rank][0] == color).collect();
-            ranks.sort_by_key(|&rank| choices[rank][1]);
-            Group::new(ranks.into_iter().map(|rank| group.proc(rank)))
-        };
-        let remote = self.team.remote().map(|remote| pick(&remote, &theirs));
-        let has_both_sides = remote.as_ref().is_none_or(|remote| remote.size() > 0);
-        Ok(has_both_sides.then(|| self.child(pick(&self.team.group, &ours), remote, context)))
+        Ok(Survey { parent: self, context, ours, theirs })
+    }
+
+    pub fn split(&self, color: i32, key: i32) -> Result<Option<Obj<Self>>> {
+        let survey = self.survey([color, key])?;
+        Ok(survey.select(|&[theirs, key]| (theirs == color && color != MPI_UNDEFINED).then_some(key)))
+    }
+
+    /// `MPI_Comm_create_from_group`. This process is in `group`.
+    pub fn from_group(group: Obj<Group>, tag: &[u8], handler: HandlerSlot) -> Result<Obj<Self>> {
+        let comm = Self::meet(group, tag, handler)?;
+        comm.announce(&event::COMM_CREATED);
+        farewell::tie(&comm)?;
+        Ok(Obj::new(comm))
+    }
+
+    fn meet(group: Obj<Group>, tag: &[u8], handler: HandlerSlot) -> Result<Self> {
+        let meeting = Team::new(group.clone(), None, context::rendezvous((tag, group.procs().collect::<Vec<_>>())));
+        let team = Team::new(group, None, context::PENDING);
+        meeting.run_blocking(async |call| team.context.set(context::agree(call, 1).await))?;
+        Ok(Self::new(team, handler))
+    }
+
+    /// `MPI_Intercomm_create_from_groups`. Only the leader is asked for the other one, which is not in `group`.
+    pub fn between_groups(
+        group: Obj<Group>,
+        leader: usize,
+        other_leader: impl Fn() -> Result<Proc>,
+        tag: &[u8],
+        handler: HandlerSlot,
+    ) -> Result<Obj<Self>> {
+        let side = Self::meet(group, tag, handler)?;
+        let comm = side.join_other_side(leader, |ours, theirs| {
+            let (me, other) = (rte::job().me, other_leader()?);
+            let pair = [me.min(other), me.max(other)];
+            let bridge = Team::new(Group::new(pair), None, context::rendezvous((tag, pair)));
+            Self::new(bridge, side.handler.clone()).swap_with_leader(usize::from(me < other), 0, ours, theirs)
+        })?;
+        farewell::tie(&comm)?;
+        Ok(comm)
     }
 
     fn require_subgroup(&self, group: &Group) -> Result<()> {
@@ -101,7 +138,7 @@ impl Comm {
         share(Buffer::of(&mut members), Buffer::of(&mut remote))?;
         let disjoint = !remote.iter().any(|&proc| self.team.group.contains(proc));
         ensure!(disjoint, MPI_ERR_COMM, "the two groups of an intercommunicator must have no process in common");
-        Ok(self.child(self.team.group.clone(), Some(Group::new(remote)), Context(ours[0].min(theirs[0]))))
+        Ok(self.child(self.team.group.clone(), Some(self.team.group.derive(remote)), Context(ours[0].min(theirs[0]))))
     }
 
     /// A `swap` for [`Self::join_other_side`], over this communicator.
@@ -119,6 +156,45 @@ impl Comm {
             .run_blocking(async |call| coll::trade(call, &Buffer::of(&mut ours), &Buffer::of(&mut theirs)).await)?;
         let ours_first = (ours, local.proc(0)) < (theirs, remote.proc(0));
         let (first, second) = if ours_first { (local, &remote) } else { (&remote, local) };
-        Ok(self.child(Group::new(first.procs().chain(second.procs())), None, context))
+        Ok(self.child(local.derive(first.procs().chain(second.procs())), None, context))
+    }
+}
+
+impl Obj<Comm> {
+    /// [`Comm::duplicate`] without waiting: the copy may be used once the request is complete.
+    pub fn start_duplicate(&self) -> (Self, Obj<Request>) {
+        let reserved = self.contexts.take_if_any();
+        let (parent, copy) = (self.clone(), self.copy(reserved.unwrap_or(context::PENDING)));
+        let request = Request::task(Some(self.any().clone()), {
+            let copy = copy.clone();
+            async move {
+                let agree = async |call: &Call<'_>| copy.team.context.set(context::agree(call, 1).await);
+                (Status::EMPTY, if reserved.is_some() { Ok(()) } else { parent.team.run(agree).await })
+            }
+        });
+        (copy, request)
+    }
+}
+
+/// What each rank brought to a split.
+pub(super) struct Survey<'a, T> {
+    parent: &'a Comm,
+    context: Context,
+    pub ours: Vec<T>,
+    pub theirs: Vec<T>,
+}
+
+impl<T> Survey<'_, T> {
+    /// The communicator of the ranks that have a key, in its order. If any rank has one, this one does.
+    pub fn select(&self, key: impl Fn(&T) -> Option<i32>) -> Option<Obj<Comm>> {
+        let pick = |group: &Group, answers: &[T]| {
+            let mut ranks: Vec<_> = answers.iter().zip(0..).filter_map(|(it, rank)| Some((key(it)?, rank))).collect();
+            ranks.sort_unstable();
+            group.derive(ranks.into_iter().map(|(_, rank)| group.proc(rank)))
+        };
+        let team = &self.parent.team;
+        let (group, remote) = (pick(&team.group, &self.ours), team.remote().map(|remote| pick(&remote, &self.theirs)));
+        let has_both_sides = group.size() > 0 && remote.as_ref().is_none_or(|remote| remote.size() > 0);
+        has_both_sides.then(|| self.parent.child(group, remote, self.context))
     }
 }

@@ -2,11 +2,15 @@
 
 mod context;
 mod create;
+pub mod farewell;
+mod hints;
+pub mod resources;
 
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use context::Reserve;
+pub use context::mint;
 
 use crate::bsend::{Attached, BufferSlot, PROCESS_BUFFER};
 use crate::coll::Team;
@@ -14,15 +18,18 @@ use crate::consts::{MPI_COMM_SELF, MPI_COMM_WORLD};
 use crate::errhandler::HandlerSlot;
 use crate::group::Group;
 use crate::info::Info;
+use crate::mca::event::Event;
 use crate::object::{Obj, class};
 use crate::proc::Proc;
 use crate::rte::Job;
+use crate::session::Instance;
 use crate::topo::Topology;
 
 pub struct Comm {
     pub team: Team,
     pub handler: HandlerSlot,
     pub name: RefCell<Vec<u8>>,
+    /// Those that the program has set and we know.
     pub hints: Info,
     pub topology: OnceCell<Rc<Topology>>,
     pub buffer: BufferSlot,
@@ -56,7 +63,13 @@ impl Comm {
 
     /// The buffer that its buffered sends use.
     pub fn attached_buffer(&self) -> Option<Rc<Attached>> {
-        self.buffer.get().or_else(|| PROCESS_BUFFER.get())
+        self.buffer.get().or_else(|| Instance::of(&self.team.group).buffer.get()).or_else(|| PROCESS_BUFFER.get())
+    }
+
+    /// Tells the tools, whose callbacks may call MPI.
+    pub fn announce(&self, event: &Event) {
+        let remote = if self.team.inter { self.peer_count() } else { 0 };
+        event.raise(&[self.rank(), self.size(), remote].map(|number| number as i32));
     }
 
     pub fn require_intra(&self) -> crate::error::Result<()> {

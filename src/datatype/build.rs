@@ -164,6 +164,20 @@ impl Typemap {
         Self::concatenated(blocks.into_iter().map(block))?.resized(0, extent)
     }
 
+    /// A dimension whose blocks of `length` are dealt in turn to `owners`, as the one numbered `owner` has it.
+    pub fn dealt(&self, size: usize, length: usize, owner: usize, owners: usize) -> Result<Self> {
+        let (extent, whole_blocks) = (times(size, self.extent())?, size / length);
+        let count = whole_blocks.saturating_sub(owner).div_ceil(owners);
+        let offset = |block: usize| (block.min(whole_blocks) * length) as isize * self.extent();
+        let blocks = if count == 0 { Self::empty() } else { self.strided(count, length, offset(owners))? };
+        let rest = if whole_blocks % owners == owner { size % length } else { 0 };
+        let parts = [
+            Block { displacement: offset(owner), count: 1, element: &blocks },
+            Block { displacement: offset(whole_blocks), count: rest, element: self },
+        ];
+        Self::concatenated(parts)?.resized(0, extent)
+    }
+
     /// Pads an unmarked upper bound, so that the extent is a multiple of the alignment.
     fn finished(mut self) -> Result<Self> {
         let extent = self.upper.value().unwrap_or(0).checked_sub(self.lb()).ok_or_else(too_large)?;

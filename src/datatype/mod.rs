@@ -17,7 +17,7 @@ use std::cell::{Cell, RefCell};
 pub use basic::{Basic, Family, Number, Scalar, install_predefined};
 pub use build::{Block, Typemap};
 pub use layout::{Layout, Runs, Visitor};
-pub use recipe::{Argument, Recipe};
+pub use recipe::{Argument, Contents, Recipe};
 pub use signature::Signature;
 
 use crate::object::{Obj, class};

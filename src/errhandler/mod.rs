@@ -6,6 +6,7 @@ use std::cell::RefCell;
 
 use crate::consts::{MPI_ERRORS_ABORT, MPI_ERRORS_ARE_FATAL, MPI_ERRORS_RETURN};
 use crate::error::{Error, Result};
+use crate::mca::event;
 use crate::object::{Class, Obj, Object, class};
 use crate::rte;
 
@@ -28,6 +29,7 @@ pub fn install_predefined() {
 impl Errhandler {
     /// Handles the failure of `call` on the object `handle`.
     pub fn invoke(&self, call: &str, handle: usize, error: &Error) {
+        event::ERROR_RAISED.raise(&[error.code()]);
         match self {
             Self::Fatal => {
                 let (code, class) = (error.code(), codes::describe(error.code()));
@@ -51,6 +53,12 @@ pub struct HandlerSlot(RefCell<Obj<Errhandler>>);
 impl HandlerSlot {
     pub fn fatal() -> Self {
         Self(RefCell::new(MPI_ERRORS_ARE_FATAL.get().expect("it is installed before any object with a handler")))
+    }
+
+    /// `T` is the type of the object.
+    pub fn new<T: Object>(handler: Obj<Errhandler>) -> Result<Self> {
+        let slot = Self::fatal();
+        slot.set::<T>(handler).map(|()| slot)
     }
 
     pub fn get(&self) -> Obj<Errhandler> {

@@ -1,5 +1,6 @@
 //! Open MPI's Modular Component Architecture: named parameters, and the choice among components.
 
+pub mod event;
 mod framework;
 pub mod params;
 
@@ -18,6 +19,7 @@ pub enum Value {
 
 pub struct Param {
     pub name: &'static str,
+    pub description: &'static str,
     /// Open MPI's older name for it, if any.
     synonym: Option<&'static str>,
     /// A parameter whose default is a number takes only numbers.
@@ -26,8 +28,29 @@ pub struct Param {
 }
 
 impl Param {
-    const fn new(name: &'static str, synonym: Option<&'static str>, default: &'static str) -> Self {
-        Self { name, synonym, default, value: Guarded::new(RefCell::new(None)) }
+    const fn new(
+        name: &'static str,
+        description: &'static str,
+        synonym: Option<&'static str>,
+        default: &'static str,
+    ) -> Self {
+        Self { name, description, synonym, default, value: Guarded::new(RefCell::new(None)) }
+    }
+
+    pub fn is_number(&self) -> bool {
+        parse_number(self.default).is_some()
+    }
+
+    /// Whether it is a number that means only yes or no.
+    pub fn is_switch(&self) -> bool {
+        matches!(self.default, "true" | "false")
+    }
+
+    /// Overrides the environment and the file. `value` is of the parameter's kind.
+    pub fn set(&self, value: Value) -> Result<()> {
+        ensure!(!params::are_frozen(), MPI_T_ERR_CVAR_SET_NEVER, "MPI has started, and has read {}", self.name);
+        self.value.replace(Some(value));
+        Ok(())
     }
 
     pub fn value(&self) -> Result<Value> {

@@ -31,17 +31,15 @@ impl<T: Object> Obj<T> {
     /// # Safety
     /// As for [`Obj::from_handle`].
     pub unsafe fn fortran_of(address: usize) -> i32 {
+        let listed = || predefined(T::class()).find(|entry| entry.storage.address() == address).map(|it| it.fortran);
         // SAFETY: by the contract.
-        match unsafe { Self::from_handle(address) } {
-            Some(object) if !object.is_predefined() => {
-                let index = &object.0.header().fortran;
-                if index.get() < 0 {
-                    index.set(FIRST + T::class().fortran.borrow_mut().0.insert(address) as i32);
-                }
-                index.get()
-            }
-            _ => predefined(T::class()).find(|entry| entry.storage.address() == address).map_or(-1, |it| it.fortran),
+        let Some(object) = (unsafe { Self::from_handle(address) }) else { return listed().unwrap_or(-1) };
+        let index = &object.0.header().fortran;
+        if index.get() < 0 {
+            let fixed = object.is_predefined().then(listed).flatten().filter(|&fixed| fixed >= 0);
+            index.set(fixed.unwrap_or_else(|| FIRST + T::class().fortran.borrow_mut().0.insert(address) as i32));
         }
+        index.get()
     }
 }
 

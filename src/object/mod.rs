@@ -148,6 +148,12 @@ impl<T: Object> Obj<T> {
         unsafe { Self::construct(T::class().allocate(), value, false) }
     }
 
+    /// An object that is predefined in all but its address: it is never freed.
+    pub fn permanent(value: T) -> Self {
+        // SAFETY: as in `new`.
+        unsafe { Self::construct(T::class().allocate(), value, true) }
+    }
+
     /// # Safety
     /// `place` must have room for a `Cased<T>`, hold no live object, and never be given back.
     #[inline(always)]

@@ -9,6 +9,11 @@ pub struct Cart {
 }
 
 impl Cart {
+    /// It saturates.
+    pub fn nodes(&self) -> usize {
+        self.dims.iter().fold(1, |nodes, &dim| nodes.saturating_mul(dim))
+    }
+
     pub fn coords(&self, mut rank: usize) -> Vec<usize> {
         let mut coords = vec![0; self.dims.len()];
         for (coord, dim) in coords.iter_mut().zip(&self.dims).rev() {

@@ -1,8 +1,10 @@
 //! Process topologies.
 
 mod cart;
+mod graph;
 
 pub use cart::{Cart, balanced_dims};
+pub use graph::{Adjacency, Edge, Graph, Link};
 
 pub struct Topology {
     pub shape: Shape,
@@ -12,6 +14,8 @@ pub struct Topology {
 
 pub enum Shape {
     Cart(Cart),
+    Graph(Graph),
+    Distributed(Adjacency),
 }
 
 /// One direction of this rank's neighbourhood collectives.

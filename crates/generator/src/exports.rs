@@ -29,8 +29,9 @@ const PERSISTENT: Mode =
 
 pub fn of(procedure: &Procedure, kinds: &Kinds) -> Vec<Export> {
     let function = &procedure.function;
-    let capitalised = function[..1].to_uppercase() + &function[1..];
-    let mut calls = vec![(format!("MPI_{capitalised}"), &PLAIN)];
+    let (prefix, stem) = function.strip_prefix("mpix_").map_or(("MPI", function.as_str()), |stem| ("MPIX", stem));
+    let capitalised = stem[..1].to_uppercase() + &stem[1..];
+    let mut calls = vec![(format!("{prefix}_{capitalised}"), &PLAIN)];
     let mut aliases: Vec<_> = procedure.aliases.iter().map(|alias| (alias.clone(), &PLAIN)).collect();
     if matches!(procedure.returns, Returns::Collective) {
         calls = vec![
@@ -81,7 +82,7 @@ fn export(name: String, procedure: &Procedure, mode: &Mode, width: Width, kinds:
 
     let (returned, body) = match &procedure.returns {
         Returns::Value(kind) => (kinds.c_type(kind, width), call),
-        _ => ("c_int".into(), format!("checked(\"{name}\", {}, || {call})", error_target(&declared))),
+        _ => ("c_int".into(), as_code(&name, &declared, &call)),
     };
     let lock = if UNLOCKED.contains(&procedure.function.as_str()) { "" } else { "let _guard = lock::enter(); " };
     let signature: Vec<_> = declared.iter().map(|(parameter, c_type)| format!("{parameter}: {c_type}")).collect();
@@ -92,18 +93,29 @@ fn export(name: String, procedure: &Procedure, mode: &Mode, width: Width, kinds:
     Export { name, source }
 }
 
+/// An expression that makes the call, reports its failure to whoever must hear of it, and gives the code.
+fn as_code(name: &str, declared: &[(&str, String)], call: &str) -> String {
+    if name.starts_with("MPI_T_") {
+        return format!("tool_call({}, || {call})", name != "MPI_T_init_thread");
+    }
+    match (error_target(declared), declared.iter().find(|(_, c_type)| c_type == "MPI_Errhandler")) {
+        (None, Some((handler, _))) => format!("checked_by(\"{name}\", {handler}, || {call})"),
+        (target, _) => format!("checked(\"{name}\", {}, || {call})", target.as_deref().unwrap_or("0")),
+    }
+}
+
 /// An expression for the handle whose error handler hears of a failure.
-fn error_target(declared: &[(&str, String)]) -> String {
+fn error_target(declared: &[(&str, String)]) -> Option<String> {
     if let Some((parameter, _)) = declared.iter().find(|(_, c_type)| HAVE_HANDLERS.contains(&c_type.as_str())) {
-        return format!("{parameter}.address()");
+        return Some(format!("{parameter}.address()"));
     }
     // The calls that free such an object take nothing else.
     match declared {
         [(parameter, c_type)]
             if *parameter != "parent" && HAVE_HANDLERS.iter().any(|handle| *c_type == format!("*mut {handle}")) =>
         {
-            format!("{parameter}.as_ref().map_or(0, |handle| handle.address())")
+            Some(format!("{parameter}.as_ref().map_or(0, |handle| handle.address())"))
         }
-        _ => "0".into(),
+        _ => None,
     }
 }

@@ -9,6 +9,7 @@ pub type MPI_Count = i64;
 pub type MPI_Offset = i64;
 pub type MPI_Fint = i32;
 pub type MPI_Status = crate::engine::Status;
+pub type MPI_F08_status = [MPI_Fint; crate::consts::MPI_F_STATUS_SIZE as usize];
 
 pub type MPI_Comm = Handle<crate::comm::Comm>;
 pub type MPI_Datatype = Handle<crate::datatype::Datatype>;
@@ -18,6 +19,7 @@ pub type MPI_Info = Handle<crate::info::Info>;
 pub type MPI_Message = Handle<crate::engine::Message>;
 pub type MPI_Op = Handle<crate::op::Op>;
 pub type MPI_Request = Handle<crate::engine::Request>;
+pub type MPI_Session = Handle<crate::session::Session>;
 
 /// A handle as the program gave it, not yet checked.
 #[repr(transparent)]

@@ -35,7 +35,7 @@ type Reduce<N> = unsafe extern "C" fn(*const u8, *mut u8, *mut N, *mut usize);
 functions! {
     MPI_Comm_copy_attr_function | MPI_Type_copy_attr_function = CopyAttribute;
     MPI_Comm_delete_attr_function | MPI_Type_delete_attr_function = DeleteAttribute;
-    MPI_Comm_errhandler_function = HandleError;
+    MPI_Comm_errhandler_function | MPI_Session_errhandler_function = HandleError;
     MPI_User_function = Reduce<c_int>;
     MPI_User_function_c = Reduce<MPI_Count>;
     MPI_Grequest_query_function = unsafe extern "C" fn(*mut c_void, *mut MPI_Status) -> c_int;

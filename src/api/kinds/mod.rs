@@ -11,6 +11,7 @@ mod ranks;
 mod rma;
 mod statuses;
 mod text;
+mod tool;
 
 use std::fmt::Debug;
 
@@ -25,6 +26,7 @@ pub use ranks::*;
 pub use rma::*;
 pub use statuses::*;
 pub use text::*;
+pub use tool::*;
 
 use crate::error::Result;
 

@@ -18,6 +18,7 @@ impl Plain for i64 {}
 impl Plain for isize {}
 impl Plain for *mut c_void {}
 impl Plain for *const c_void {}
+impl Plain for super::MPI_F08_status {}
 impl<T> Plain for super::Handle<T> {}
 
 impl<T: Plain> FromC<T> for T {

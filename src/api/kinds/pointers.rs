@@ -54,6 +54,11 @@ impl<K> Array<K> {
         unsafe { (self.reader)(self.start, index, self.name) }
     }
 
+    /// For telling special values, such as `MPI_UNWEIGHTED`, from arrays.
+    pub fn address(&self) -> usize {
+        self.start as usize
+    }
+
     pub fn first(&self, len: usize) -> Result<Vec<K>> {
         (0..len).map(|index| self.at(index)).collect()
     }
@@ -77,6 +82,16 @@ impl<K> Out<K> {
     #[inline(always)]
     pub fn is_null(&self) -> bool {
         self.start.is_null()
+    }
+
+    /// As [`Array::address`].
+    pub fn address(&self) -> usize {
+        self.start as usize
+    }
+
+    /// Sets it unless the program passed a null pointer, in which case `value` is dropped.
+    pub fn set_if_wanted(&self, value: K) -> Result<()> {
+        if self.is_null() { Ok(()) } else { self.set(value) }
     }
 
     /// For a procedure to call before it does what cannot be undone.

@@ -1,8 +1,9 @@
 //! Statuses.
 
-use super::{FromC, MPI_Status};
+use super::{FromC, MPI_F08_status, MPI_Status};
 use crate::engine::Status;
 use crate::error::Result;
+use crate::object::Storage;
 
 /// A status or an array of them to fill, or `MPI_STATUS_IGNORE`.
 #[derive(Clone, Copy)]
@@ -62,5 +63,34 @@ impl FromC<*const MPI_Status> for Status {
     unsafe fn from_c(raw: *const MPI_Status, _: &'static str) -> Result<Self> {
         // SAFETY: by the contract.
         unsafe { raw.as_ref() }.copied().ok_or_else(|| error!(MPI_ERR_ARG, "a real status is needed"))
+    }
+}
+
+/// Fortran's two `IGNORE` values are the addresses of these. A Fortran program's own copies take their place.
+#[unsafe(export_name = "mpi_fortran_status_ignore_")]
+pub static FORTRAN_STATUS_IGNORE: Storage<24> = Storage::new();
+#[unsafe(export_name = "mpi_fortran_statuses_ignore_")]
+pub static FORTRAN_STATUSES_IGNORE: Storage<24> = Storage::new();
+
+/// The bytes of a status, as integers.
+pub struct FortranStatus(pub MPI_F08_status);
+
+impl FortranStatus {
+    pub fn is_ignore(address: usize) -> bool {
+        [&FORTRAN_STATUS_IGNORE, &FORTRAN_STATUSES_IGNORE].iter().any(|sentinel| sentinel.address() == address)
+    }
+}
+
+impl From<Status> for FortranStatus {
+    fn from(status: Status) -> Self {
+        // SAFETY: both are integers without padding.
+        Self(unsafe { std::mem::transmute::<Status, MPI_F08_status>(status) })
+    }
+}
+
+impl From<FortranStatus> for Status {
+    fn from(words: FortranStatus) -> Self {
+        // SAFETY: as above.
+        unsafe { std::mem::transmute::<MPI_F08_status, Self>(words.0) }
     }
 }

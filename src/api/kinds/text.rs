@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, c_char};
 
-use super::{FromC, ToC};
+use super::{Array, FromC, InOut, ToC};
 use crate::error::Result;
 
 pub struct Text(pub Vec<u8>);
@@ -47,6 +47,16 @@ impl TextOut {
         }
         Ok(len)
     }
+
+    /// The convention in which `len` comes in as the room, and goes out as the room that all of it needs.
+    pub fn set_measured(&self, text: impl AsRef<[u8]>, len: &InOut<usize>) -> Result<()> {
+        self.set(&text, len.get()?)?;
+        len.set(text.as_ref().len() + 1)
+    }
+
+    pub fn is_null(&self) -> bool {
+        self.start.is_null()
+    }
 }
 
 /// `argv`, which `MPI_Init` may change but has no need to.
@@ -55,5 +65,15 @@ pub enum Arguments {}
 impl ToC<*mut *mut c_char> for Arguments {
     fn to_c(self) -> Result<*mut *mut c_char> {
         match self {}
+    }
+}
+
+/// An array of strings, which C declares without `const`.
+pub struct Texts(pub Array<Text>);
+
+impl FromC<*mut *mut c_char> for Texts {
+    unsafe fn from_c(raw: *mut *mut c_char, name: &'static str) -> Result<Self> {
+        // SAFETY: by the contract.
+        unsafe { FromC::from_c(raw.cast_const().cast::<*const c_char>(), name) }.map(Self)
     }
 }
