@@ -13,6 +13,10 @@ use crate::transport::sm::node::{self, Desk};
 /// Idle passes before the first yield, in case the rank that we wait for shares our processor.
 const SPINS: u32 = 2000;
 const AWAKE: Duration = Duration::from_millis(2);
+/// A yield that lasts this long gave a whole time slice to someone who computes.
+const SLOW_YIELD: Duration = Duration::from_millis(1);
+/// How long yields are avoided after two slow ones within that time. The kernel runs a woken sleeper at once.
+const SHYNESS: Duration = Duration::from_millis(50);
 const FIRST_SLEEP: Duration = Duration::from_micros(200);
 const LONGEST_SLEEP: Duration = Duration::from_millis(200);
 
@@ -22,6 +26,8 @@ struct State {
     crowded: Cell<bool>,
     sleepers: Cell<u32>,
     idle_polls: Cell<u32>,
+    last_slow_yield: Cell<Duration>,
+    shy_until: Cell<Duration>,
 }
 
 static STATE: Guarded<State> = Guarded::new(State {
@@ -29,6 +35,8 @@ static STATE: Guarded<State> = Guarded::new(State {
     crowded: Cell::new(false),
     sleepers: Cell::new(0),
     idle_polls: Cell::new(0),
+    last_slow_yield: Cell::new(Duration::ZERO),
+    shy_until: Cell::new(Duration::ZERO),
 });
 
 pub fn configure(job: &Job) {
@@ -161,10 +169,14 @@ impl Waiter {
         if self.yielding_since.is_zero() {
             self.yielding_since = now;
         }
-        if now - self.yielding_since < AWAKE {
-            lock::unlocked(std::thread::yield_now);
-        } else {
+        if now - self.yielding_since >= AWAKE || now < STATE.shy_until.get() {
             self.sleep = Some(Sleep::new());
+            return;
+        }
+        lock::unlocked(std::thread::yield_now);
+        let after = sys::now();
+        if after - now >= SLOW_YIELD && after - STATE.last_slow_yield.replace(after) < SHYNESS {
+            STATE.shy_until.set(after + SHYNESS);
         }
     }
 }
