@@ -56,11 +56,11 @@ fn release(keyval: Rc<Keyval>) {
     }
 }
 
+/// A key may be freed again while an attribute still has it, which changes nothing.
 pub fn free_keyval<T: Object>(key: i32) -> Result<()> {
     let keyval = keyval::<T>(key)?;
-    let held = TABLES.borrow_mut().keyvals.get_mut(&key).and_then(|(_, held)| held.take()).is_some();
+    TABLES.borrow_mut().keyvals.entry(key).and_modify(|(_, held)| *held = None);
     release(keyval);
-    ensure!(held, MPI_ERR_KEYVAL, "keyval = {key}: it is already freed");
     Ok(())
 }
 

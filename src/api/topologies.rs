@@ -35,12 +35,9 @@ pub fn cart_create(
     _reorder: bool,
     comm_cart: Out<Option<Obj<Comm>>>,
 ) -> Result<()> {
+    comm_cart.set(None)?;
     let (cart, nodes) = grid(&comm_old, ndims, &dims, &periods)?;
-    comm_cart.required()?.set(split_into_grids(
-        &comm_old,
-        if comm_old.rank() < nodes { 0 } else { MPI_UNDEFINED },
-        cart,
-    )?)
+    comm_cart.set(split_into_grids(&comm_old, if comm_old.rank() < nodes { 0 } else { MPI_UNDEFINED }, cart)?)
 }
 
 pub fn cart_map(

@@ -57,7 +57,7 @@ impl HandlerSlot {
 
     /// `T` is the type of the object.
     pub fn new<T: Object>(handler: Obj<Errhandler>) -> Result<Self> {
-        let slot = Self::fatal();
+        let slot = Self(RefCell::new(handler.clone()));
         slot.set::<T>(handler).map(|()| slot)
     }
 

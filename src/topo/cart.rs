@@ -1,5 +1,7 @@
 //! Cartesian grids. Ranks run through them in row-major order.
 
+use std::cmp::Reverse;
+
 use super::{Neighbors, Shape, Topology};
 
 #[derive(Clone)]
@@ -47,6 +49,7 @@ impl Cart {
 }
 
 /// `count` factors of `nodes` in falling order, with the least gap between the first and the last.
+/// Of two with the same gap, the one with the larger last factor has the smaller ratio, and wins.
 pub fn balanced_dims(nodes: usize, count: usize) -> Vec<usize> {
     let small = (1..=nodes.isqrt()).filter(|&divisor| nodes.is_multiple_of(divisor));
     let mut divisors: Vec<_> = small.flat_map(|divisor| [divisor, nodes / divisor]).collect();
@@ -60,7 +63,7 @@ pub fn balanced_dims(nodes: usize, count: usize) -> Vec<usize> {
 }
 
 fn search(divisors: &[usize], left: usize, count: usize, chosen: &mut Vec<usize>, best: &mut Vec<usize>) {
-    let gap = |dims: &[usize]| dims.first().map_or(usize::MAX, |first| first - dims[dims.len() - 1]);
+    let gap = |dims: &[usize]| dims.last().map_or((usize::MAX, Reverse(0)), |&last| (dims[0] - last, Reverse(last)));
     let remaining = (count - chosen.len()) as u32;
     if remaining == 0 {
         if gap(chosen) < gap(best) {
@@ -86,6 +89,7 @@ mod tests {
 
     #[test]
     fn dimensions_are_as_even_as_they_can_be() {
+        assert_eq!(balanced_dims(5040, 3), [21, 16, 15]);
         assert_eq!(balanced_dims(72, 2), [9, 8]);
         assert_eq!(balanced_dims(360, 3), [9, 8, 5]);
         assert_eq!(balanced_dims(7, 3), [7, 1, 1]);
