@@ -1,7 +1,5 @@
 //! Cartesian grids. Ranks run through them in row-major order.
 
-use std::cmp::Reverse;
-
 use super::{Neighbors, Shape, Topology};
 
 #[derive(Clone)]
@@ -49,7 +47,7 @@ impl Cart {
 }
 
 /// `count` factors of `nodes` in falling order, with the least gap between the first and the last.
-/// Of two with the same gap, the one with the larger last factor has the smaller ratio, and wins.
+/// Of two with the same gap, the one whose smallest factors are larger wins.
 pub fn balanced_dims(nodes: usize, count: usize) -> Vec<usize> {
     let small = (1..=nodes.isqrt()).filter(|&divisor| nodes.is_multiple_of(divisor));
     let mut divisors: Vec<_> = small.flat_map(|divisor| [divisor, nodes / divisor]).collect();
@@ -63,10 +61,10 @@ pub fn balanced_dims(nodes: usize, count: usize) -> Vec<usize> {
 }
 
 fn search(divisors: &[usize], left: usize, count: usize, chosen: &mut Vec<usize>, best: &mut Vec<usize>) {
-    let gap = |dims: &[usize]| dims.last().map_or((usize::MAX, Reverse(0)), |&last| (dims[0] - last, Reverse(last)));
+    let gap = |dims: &[usize]| dims.last().map_or(usize::MAX, |last| dims[0] - last);
     let remaining = (count - chosen.len()) as u32;
     if remaining == 0 {
-        if gap(chosen) < gap(best) {
+        if gap(chosen).cmp(&gap(best)).then_with(|| best.iter().rev().cmp(chosen.iter().rev())).is_lt() {
             best.clone_from(chosen);
         }
         return;
@@ -75,7 +73,7 @@ fn search(divisors: &[usize], left: usize, count: usize, chosen: &mut Vec<usize>
     for &factor in divisors.iter().take_while(|&&factor| factor <= limit) {
         if left.is_multiple_of(factor) && factor.saturating_pow(remaining) >= left {
             chosen.push(factor);
-            if chosen.len() == 1 || gap(chosen) < gap(best) {
+            if gap(chosen) <= gap(best) {
                 search(divisors, left / factor, count, chosen, best);
             }
             chosen.pop();
@@ -92,6 +90,7 @@ mod tests {
         assert_eq!(balanced_dims(5040, 3), [21, 16, 15]);
         assert_eq!(balanced_dims(72, 2), [9, 8]);
         assert_eq!(balanced_dims(360, 3), [9, 8, 5]);
+        assert_eq!(balanced_dims(98784, 5), [14, 14, 9, 8, 7]);
         assert_eq!(balanced_dims(7, 3), [7, 1, 1]);
         assert_eq!(balanced_dims(1, 2), [1, 1]);
         assert_eq!(balanced_dims(2_095_133_040, 6).iter().product::<usize>(), 2_095_133_040);
