@@ -4,7 +4,8 @@ use std::ops::{BitAnd, BitOr, BitXor};
 
 use super::numbers::{Complex, Located, LongDouble, Quad, Ring};
 use super::vector::{Binary, Kernel, best, plain};
-use crate::datatype::{Basic, Family, Number, Scalar};
+use crate::datatype::{Basic, Datatype, Family, Number, Scalar};
+use crate::error::Error;
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Builtin {
@@ -69,18 +70,30 @@ impl<V: Copy + PartialOrd, I: Copy + PartialOrd, const MAX: bool> Binary<Located
 }
 
 impl Builtin {
+    /// The error for a datatype that it has no kernel for.
+    #[cold]
+    pub fn refusal(self, datatype: &Datatype) -> Error {
+        let name = format!("{self:?}").to_uppercase().replace("NOOP", "NO_OP");
+        error!(MPI_ERR_OP, "op = MPI_{name}: it does not reduce {}", datatype.describe())
+    }
+
     /// The loop for this operation on that type, if the standard defines it.
     #[inline]
     pub fn kernel(self, basic: &Basic) -> Option<Kernel> {
-        use Scalar::*;
         let logical = matches!(self, Self::Land | Self::Lor | Self::Lxor);
         match basic.family {
-            Family::Opaque => return None,
-            Family::Integer if logical => return None,
-            Family::Logical if !logical => return None,
-            _ => {}
+            Family::Opaque => None,
+            Family::Integer if logical => None,
+            Family::Logical if !logical => None,
+            _ => self.kernel_on(basic.number),
         }
-        match basic.number {
+    }
+
+    /// The loop for a representation, whichever named type has it.
+    #[inline]
+    pub fn kernel_on(self, number: Number) -> Option<Kernel> {
+        use Scalar::*;
+        match number {
             Number::Real(I8) => self.on_integers::<i8>(),
             Number::Real(I16) => self.on_integers::<i16>(),
             Number::Real(I32) => self.on_integers::<i32>(),

@@ -9,6 +9,7 @@ use std::rc::Rc;
 
 pub use builtin::Builtin;
 pub use reducer::Reducer;
+pub use vector::Kernel;
 
 use crate::consts::*;
 use crate::datatype::Datatype;

@@ -36,10 +36,7 @@ impl Reducer {
             Op::Builtin(_) if datatype.size() == 0 => Ok(Self { unit: 1, method: Method::Kernel(|_, _, _, _| {}) }),
             Op::Builtin(builtin) => {
                 let found = datatype.map.signature.basic().and_then(|basic| Some((basic, builtin.kernel(basic)?)));
-                let Some((basic, kernel)) = found else {
-                    let name = format!("{builtin:?}").to_uppercase().replace("NOOP", "NO_OP");
-                    return Err(error!(MPI_ERR_OP, "op = MPI_{name}: it does not reduce {}", datatype.describe()));
-                };
+                let (basic, kernel) = found.ok_or_else(|| builtin.refusal(datatype))?;
                 Ok(Self { unit: basic.size(), method: Method::Kernel(kernel) })
             }
         }

@@ -16,22 +16,53 @@ pub enum Direction {
 /// # Safety
 /// Both ranges must be buffers that their owners have handed over for this transfer.
 pub unsafe fn copy(pid: u32, direction: Direction, local: *mut u8, remote: usize, len: usize) -> io::Result<()> {
+    let mut done = 0;
+    // One call moves at most 2 GiB.
+    while done < len {
+        // SAFETY: by the contract.
+        done += unsafe { copy_once(pid, direction, local.wrapping_add(done), &[piece(remote + done, len - done)]) }?;
+    }
+    Ok(())
+}
+
+/// Like [`copy`], between consecutive bytes at `local` and short `pieces` there, each an address and a length.
+///
+/// # Safety
+/// As for [`copy`].
+pub unsafe fn copy_pieces(
+    pid: u32,
+    direction: Direction,
+    mut local: *mut u8,
+    pieces: impl Iterator<Item = (usize, usize)>,
+) -> io::Result<()> {
+    let pieces: Vec<_> = pieces.map(|(address, len)| piece(address, len)).collect();
+    for some in pieces.chunks(libc::UIO_MAXIOV as usize) {
+        // SAFETY: by the contract.
+        let copied = unsafe { copy_once(pid, direction, local, some) }?;
+        if copied < some.iter().map(|piece| piece.iov_len).sum() {
+            return Err(io::Error::from_raw_os_error(libc::EFAULT));
+        }
+        local = local.wrapping_add(copied);
+    }
+    Ok(())
+}
+
+fn piece(address: usize, len: usize) -> libc::iovec {
+    libc::iovec { iov_base: address as *mut _, iov_len: len }
+}
+
+/// Returns how many bytes it copied, which is at least one.
+unsafe fn copy_once(pid: u32, direction: Direction, local: *mut u8, there: &[libc::iovec]) -> io::Result<usize> {
     let call = match direction {
         Direction::Read => libc::process_vm_readv,
         Direction::Write => libc::process_vm_writev,
     };
-    let mut done = 0;
-    // One call moves at most 2 GiB.
-    while done < len {
-        let here = libc::iovec { iov_base: local.wrapping_add(done).cast(), iov_len: len - done };
-        let there = libc::iovec { iov_base: (remote + done) as *mut _, iov_len: len - done };
-        // SAFETY: by the contract; the kernel checks that the ranges are mapped.
-        match unsafe { call(pid as libc::pid_t, &here, 1, &there, 1, 0) } {
-            ..=0 => return Err(io::Error::last_os_error()),
-            copied => done += copied as usize,
-        }
+    let here = piece(local as usize, there.iter().map(|piece| piece.iov_len).sum());
+    // SAFETY: the caller vouches for the ranges; the kernel checks that they are mapped.
+    match unsafe { call(pid as libc::pid_t, &here, 1, there.as_ptr(), there.len() as _, 0) } {
+        ..=0 => Err(io::Error::last_os_error()),
+        copied => Ok(copied as usize),
     }
-    Ok(())
 }
 
 /// Lets the descendants of `ancestor` use [`copy`] on this process under Yama's default policy.

@@ -1,3 +1,7 @@
 //! One-sided communication.
 
+pub mod accesses;
+pub mod epochs;
 pub mod memory;
+pub mod properties;
+pub mod windows;
