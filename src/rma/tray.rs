@@ -166,7 +166,7 @@ impl Win {
             if !unsafe { record.apply(Some(pid), self.targets[rank].desk(), &mut reply[..record.reply_len()]) } {
                 return false;
             }
-            reply.split_off_mut(..record.reply_len());
+            *reply = &mut std::mem::take(reply)[record.reply_len()..];
             *records = rest;
         }
         reply[0] = 1;
