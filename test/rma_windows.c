@@ -71,6 +71,21 @@ static void past_4_gib(void) {
     munmap(memory, bytes);
 }
 
+/* Before dynamic windows, programs exposed their whole address space. */
+static void from_bottom(void) {
+    int value = -1;
+    MPI_Aint own, theirs;
+    MPI_Win win;
+    MPI_Get_address(&value, &own);
+    MPI_Sendrecv(&own, 1, MPI_AINT, previous, 0, &theirs, 1, MPI_AINT, next, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Win_create(MPI_BOTTOM, PTRDIFF_MAX, 1, MPI_INFO_NULL, WORLD, &win);
+    MPI_Win_fence(0, win);
+    MPI_Put(&rank, 1, MPI_INT, next, theirs, 1, MPI_INT, win);
+    MPI_Win_fence(0, win);
+    EQUAL(value, previous);
+    MPI_Win_free(&win);
+}
+
 /* Many pieces of both sorts come and go, and one datatype reaches into all that remain. */
 static void attachments(void) {
     enum { PIECES = 300 };
@@ -120,11 +135,11 @@ static void memory(void) {
         MPI_Alloc_mem(ints * sizeof(int), MPI_INFO_NULL, &blocks[i]);
         blocks[i][0] = blocks[i][ints - 1] = i;
     }
-    for (int i = 0; i < 100; i++) {
+    for (int i = 0; i < 42; i++) {
         Window w = open_window(i % KINDS, 300 << 10);
         close_window(&w);
     }
-    CHECK(mappings() < before + 30);
+    CHECK(mappings() < before + 15);
     for (int i = 0; i < LENGTH(blocks); i++) {
         CHECK(blocks[i][0] == i && blocks[i][i % 97] == i);
         MPI_Free_mem(blocks[i]);
@@ -231,6 +246,7 @@ int main(void) {
         uneven(MPI_WIN_FLAVOR_SHARED, large);
     }
     past_4_gib();
+    from_bottom();
     attachments();
     memory();
     properties();

@@ -207,7 +207,7 @@ impl Win {
 /// How many bytes of a site of `room` an action works on. As with messages, what receives may be the longer.
 #[inline(always)]
 fn moved(action: Action, room: usize, operand: &Buffer, result: &Buffer) -> Result<usize> {
-    let len = if action.changes() { operand.len() / action.operand_len(1) } else { room };
+    let len = if action.changes() { action.changed_len(operand.len()) } else { room };
     ensure!(len <= room, MPI_ERR_TYPE, "the origin gives {len} bytes, and the target buffer holds {room}");
     let holds = result.len();
     ensure!(!action.fetches || len <= holds, MPI_ERR_TYPE, "{len} bytes are fetched, and their buffer holds {holds}");
@@ -229,11 +229,19 @@ unsafe fn apply_scattered(target: &Target, operation: Operation, origin: *mut u8
     for piece in pieces(len, step) {
         // SAFETY: the piece is within each buffer that is used, and each scratch has room for it.
         unsafe {
-            operand.read(action.operand_len(piece.start)..action.operand_len(piece.end), given.start());
-            let read = |to| (memory.read(piece.clone(), to), true).1;
-            let write = |from| (memory.write(piece.clone(), from), true).1;
+            let taken = action.operand_len(piece.start)..action.operand_len(piece.end);
+            let given = match operand.contiguous() {
+                Some(start) => start.wrapping_add(taken.start),
+                None => (operand.read(taken, given.start()), given.start()).1,
+            };
             let held = target.desk().update.hold();
-            action.apply_by_copies(read, write, given.start(), fetched.start(), piece.len());
+            if let Some(start) = memory.contiguous() {
+                action.apply(start.add(piece.start), given, fetched.start(), piece.len());
+            } else {
+                let read = |to| (memory.read(piece.clone(), to), true).1;
+                let write = |from| (memory.write(piece.clone(), from), true).1;
+                action.apply_by_copies(read, write, given, fetched.start(), piece.len());
+            }
             drop(held);
             if action.fetches {
                 result.write(piece, fetched.start());

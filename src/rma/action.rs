@@ -105,6 +105,12 @@ impl Action {
         }
     }
 
+    /// The inverse of [`Self::operand_len`], for an action that changes its target.
+    #[inline(always)]
+    pub(super) fn changed_len(self, operand: usize) -> usize {
+        if let Change::SwapIfEqual = self.change { operand / 2 } else { operand }
+    }
+
     #[inline(always)]
     pub fn changes(self) -> bool {
         !matches!(self.change, Change::None)

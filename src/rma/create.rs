@@ -95,10 +95,7 @@ impl Draft<'_> {
         ensure!(local || self.source != Source::Shared, MPI_ERR_RMA_SHARED, "comm: its ranks do not share memory");
         let desk = self.keep(Block::holding::<Desk>(0)?).1;
         let (base, memory) = match self.source {
-            Source::Given(base) => {
-                ensure!(base != 0 || size == 0, MPI_ERR_BASE, "base = NULL: the window has {size} bytes");
-                (base, memory::share_of(base, size))
-            }
+            Source::Given(base) => (base, memory::share_of(base, size)),
             Source::Allocated => self.keep(Block::new(size, hints::alignment(self.info)?)?),
             Source::Shared | Source::Attached => Default::default(),
         };

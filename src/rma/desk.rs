@@ -1,6 +1,6 @@
 //! A rank's desk: the locks on its part of a window. With `osc sm`, origins work them themselves.
 
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use crate::sys::mapping::Shareable;
@@ -66,6 +66,11 @@ impl LockKind {
     fn weight(self) -> u64 {
         if self == Self::Exclusive { 1 } else { 1 << 32 }
     }
+
+    /// The bits that count the locks that it excludes.
+    fn conflicts(self) -> u64 {
+        if self == Self::Exclusive { u64::MAX } else { u32::MAX.into() }
+    }
 }
 
 /// The lock of `MPI_Win_lock`, granted in the order asked so that nobody starves.
@@ -80,13 +85,14 @@ pub struct EpochLock {
 impl EpochLock {
     /// Joins the queue, and returns the test for having the lock.
     pub fn ask(&self, kind: LockKind) -> impl Fn(&Self) -> bool + use<> {
-        let before = self.asked.fetch_add(kind.weight(), AcqRel);
-        let conflicts = if kind == LockKind::Exclusive { u64::MAX } else { u32::MAX.into() };
-        move |lock| (lock.released.load(Acquire) ^ before) & conflicts == 0
+        let before = self.asked.fetch_add(kind.weight(), SeqCst);
+        move |lock| (lock.released.load(Acquire) ^ before) & kind.conflicts() == 0
     }
 
-    pub fn release(&self, kind: LockKind) {
-        self.released.fetch_add(kind.weight(), AcqRel);
+    /// Returns whether that may let another rank in.
+    pub fn release(&self, kind: LockKind) -> bool {
+        let released = self.released.fetch_add(kind.weight(), SeqCst).wrapping_add(kind.weight());
+        (self.asked.load(SeqCst) ^ released) & kind.conflicts() != 0
     }
 }
 
@@ -106,8 +112,9 @@ mod tests {
             assert_eq!(granted(1), [true, false, false]);
             lock.release(Shared);
             assert_eq!(granted(2), [true, false]);
-            lock.release(Exclusive);
+            assert!(lock.release(Exclusive));
             assert_eq!(granted(3), [true]);
+            assert!(!lock.release(Shared));
         }
     }
 }

@@ -5,14 +5,13 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::fence;
 
 use super::messages::{Order, Tag};
-use super::{LockKind, Osc, Target, Win};
+use super::{LockKind, Target, Win};
 use crate::buffer::Buffer;
+use crate::coll;
 use crate::engine::{self, Request, until};
 use crate::error::Result;
 use crate::group::Group;
 use crate::object::Obj;
-use crate::transport::sm::node;
-use crate::{coll, rte};
 
 /// The kind of access epoch that is open.
 #[derive(Clone, Copy, PartialEq, Default)]
@@ -175,19 +174,11 @@ impl Win {
         let completed = self.complete(rank);
         if let Hold::Locked(Some(kind)) = self.targets[rank].hold.replace(Hold::None)
             && self.has_desk(rank)
+            && self.targets[rank].desk().epoch.release(kind)
         {
-            self.targets[rank].desk().epoch.release(kind);
+            self.wake_all();
         }
         completed
-    }
-
-    fn after_release(&self) {
-        self.fence_stores();
-        engine::stir();
-        if self.component == Osc::Sm {
-            node::get().wake(self.team.group.procs());
-        }
-        self.breathe();
     }
 
     /// `kind` is `None` if the program promises that no lock conflicts.
@@ -212,7 +203,7 @@ impl Win {
             Access::Locks(count @ 2..) => Access::Locks(count - 1),
             _ => Access::None,
         });
-        self.after_release();
+        self.after_flush(false);
         completed
     }
 
@@ -233,7 +224,7 @@ impl Win {
         (0..self.size()).for_each(|rank| self.send_release(rank));
         let completed = (0..self.size()).map(|rank| self.finish_release(rank)).fold(Ok(()), Result::and);
         self.epochs.access.set(Access::None);
-        self.after_release();
+        self.after_flush(false);
         completed
     }
 
@@ -272,7 +263,7 @@ impl Win {
 
     /// A program may spin on calls that never wait, while another rank needs its service or its processor.
     #[inline(always)]
-    fn breathe(&self) {
+    pub(super) fn breathe(&self) {
         match self.epochs.breath.get().checked_sub(1) {
             Some(left) => self.epochs.breath.set(left),
             None => self.serve_others(),
@@ -281,10 +272,9 @@ impl Win {
 
     #[cold]
     fn serve_others(&self) {
-        let job = rte::job();
         self.epochs.breath.set(if self.has_service {
             0
-        } else if job.size > job.processors {
+        } else if super::is_crowded() {
             7
         } else {
             255

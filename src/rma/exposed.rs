@@ -73,6 +73,10 @@ impl Exposed {
         List(&self.stretches.borrow()).covers(runs)
     }
 
+    pub fn covers_bytes(&self, start: usize, len: usize) -> bool {
+        List(&self.stretches.borrow()).covers_bytes((start, len))
+    }
+
     /// Copies the stretches from `changed` on.
     fn publish(&self, desk: &Desk, mut changed: usize, detached: bool) -> Result<()> {
         let (stretches, mut published) = (self.stretches.borrow(), self.published.borrow_mut());

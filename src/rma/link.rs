@@ -7,9 +7,9 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::fence;
 
 use super::batch::Batch;
+use super::courier::Courier;
 use super::exposed::Mappings;
 use super::messages::{Flights, Order};
-use super::tray::Courier;
 use super::{Osc, Win};
 use crate::engine::{self, Request, Status};
 use crate::error::Result;
@@ -138,6 +138,7 @@ impl Obj<Win> {
 
     /// A request that completes once what has been fetched from `rank` is in its buffers.
     pub fn fetched(&self, rank: Option<usize>) -> Obj<Request> {
+        self.breathe();
         let Some(rank) = rank.filter(|&rank| !self.is_settled(rank)) else { return Request::finished() };
         let win = self.clone();
         Request::task(Some(self.any().clone()), async move { (Status::EMPTY, win.settle(rank).await) })

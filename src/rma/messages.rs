@@ -145,9 +145,10 @@ fn answer(win: &Obj<Win>, origin: usize, records: &[u64], order: Order) {
     let mut reply = vec![0; fetched + 1];
     win.serve(records, &mut reply);
     let lock = &win.own().desk().epoch;
-    if let Order::Unlock(kind) = order {
-        lock.release(kind);
-        engine::stir();
+    if let Order::Unlock(kind) = order
+        && lock.release(kind)
+    {
+        win.wake_all();
     }
     let (granted, win) = (if let Order::Lock(kind) = order { Some(lock.ask(kind)) } else { None }, win.clone());
     engine::spawn(async move {

@@ -4,7 +4,7 @@
 //! osc    the target's memory           road
 //! any    our own                       loads and stores, within the call                  access
 //! sm     allocated by MPI              the same, through a mapping                        access
-//! sm     the program's own             a batch, which the target takes from its tray,     tray
+//! sm     the program's own             a batch, which the target takes from its tray,     courier
 //!                                      or else the origin applies by the kernel's copy
 //! pt2pt  any                           a batch, as a message with a reply                 messages
 //! ```
@@ -16,6 +16,7 @@
 mod access;
 mod action;
 mod batch;
+mod courier;
 mod create;
 mod desk;
 mod epoch;
@@ -43,6 +44,8 @@ use memory::{Block, View};
 use crate::coll::Team;
 use crate::errhandler::HandlerSlot;
 use crate::object::class;
+use crate::transport::sm::node;
+use crate::{engine, rte};
 
 pub struct Win {
     pub team: Team,
@@ -120,4 +123,17 @@ impl Win {
     fn own(&self) -> &Target {
         &self.targets[self.team.rank]
     }
+
+    /// After a lock has been released that anyone may be waiting for.
+    fn wake_all(&self) {
+        engine::stir();
+        if self.component == Osc::Sm {
+            node::get().wake(self.team.group.procs());
+        }
+    }
+}
+
+/// Whether ranks outnumber processors.
+fn is_crowded() -> bool {
+    rte::job().size > rte::job().processors
 }
