@@ -6,7 +6,9 @@
 enum { INTS = 20000 };
 static int ones[INTS + 1], got[INTS + 1], next;
 
-static void user_op(void *in, void *inout, int *count, MPI_Datatype *type) { (void)in, (void)inout, (void)count, (void)type; }
+static void user_op(void *in, void *inout, int *count, MPI_Datatype *type) {
+    (void)in, (void)inout, (void)count, (void)type;
+}
 
 static void outside_epochs(Window *w) {
     MPI_Win win = w->win;
@@ -65,7 +67,8 @@ static void bad_accesses(Window *w) {
     FAILS(flushed(MPI_Put(ones, 2, MPI_INT, next, last, 2, MPI_INT, win), w), MPI_ERR_RMA_RANGE);
     FAILS(flushed(MPI_Put(ones, INTS + 1, MPI_INT, next, at, INTS + 1, MPI_INT, win), w), MPI_ERR_RMA_RANGE);
     FAILS(flushed(MPI_Put(ones, 2, MPI_INT, next, at, 1, backwards, win), w), MPI_ERR_RMA_RANGE);
-    FAILS(flushed(MPI_Accumulate(ones, INTS / 2 + 1, MPI_INT, next, at, 1, sparse, MPI_SUM, win), w), MPI_ERR_RMA_RANGE);
+    FAILS(flushed(MPI_Accumulate(ones, INTS / 2 + 1, MPI_INT, next, at, 1, sparse, MPI_SUM, win), w),
+          MPI_ERR_RMA_RANGE);
     FAILS(flushed(MPI_Get(got, 2, MPI_INT, next, last, 2, MPI_INT, win), w), MPI_ERR_RMA_RANGE);
     FAILS(flushed(MPI_Fetch_and_op(ones, got, MPI_INT, next, last + 1, MPI_SUM, win), w), MPI_ERR_RMA_RANGE);
     FAILS(flushed(MPI_Put(ones, 1, MPI_INT, next, PTRDIFF_MAX, 1, MPI_INT, win), w), MPI_ERR_RMA_RANGE);
@@ -112,7 +115,8 @@ int main(void) {
         MPI_Win_set_errhandler(w.win, MPI_ERRORS_RETURN);
         outside_epochs(&w);
         bad_accesses(&w);
-        FAILS(MPI_Win_attach(w.win, (char *)w.memory + 8, 8), is_dynamic(kind) ? MPI_ERR_RMA_ATTACH : MPI_ERR_RMA_FLAVOR);
+        FAILS(MPI_Win_attach(w.win, (char *)w.memory + 8, 8),
+              is_dynamic(kind) ? MPI_ERR_RMA_ATTACH : MPI_ERR_RMA_FLAVOR);
         FAILS(MPI_Win_detach(w.win, ones), is_dynamic(kind) ? MPI_ERR_BASE : MPI_ERR_RMA_FLAVOR);
         MPI_Barrier(WORLD);
         for (int i = 0; i < INTS; i++) EQUAL(((int *)w.memory)[i], 0);

@@ -112,7 +112,8 @@ static void random_call(Window *w, int element, int step, int call, int to, char
     if (first + 3 * n > room) first = 0;
     int fetches = call != PUT && call != ACCUMULATE, large = below(2), bytes = 3 * n * extent;
     MPI_Op op = call == PUT ? MPI_REPLACE : call == GET ? MPI_NO_OP : random_op(element, fetches);
-    Shape o = random_shape(element, n, single), r = random_shape(element, n, single), t = random_shape(element, n, single);
+    Shape o = random_shape(element, n, single), r = random_shape(element, n, single);
+    Shape t = random_shape(element, n, single);
     char *given = calloc(bytes, 1), *got = calloc(bytes, 1), *wanted = calloc(bytes, 1), *model = zone + first * extent;
     uint64_t compared = 1;
     if (call == COMPARE_AND_SWAP) {
@@ -186,7 +187,8 @@ static void one_zone(int kind) {
         Shape t = random_shape(U64, n, call >= 2);
         if (call == 0) MPI_Accumulate(ones, n, MPI_UINT64_T, to, w.start[to], t.count, t.type, MPI_SUM, w.win);
         if (call == 1)
-            MPI_Get_accumulate(ones, n, MPI_UINT64_T, old, n, MPI_UINT64_T, to, w.start[to], t.count, t.type, MPI_SUM, w.win);
+            MPI_Get_accumulate(ones, n, MPI_UINT64_T, old, n, MPI_UINT64_T, to, w.start[to], t.count, t.type, MPI_SUM,
+                               w.win);
         if (call == 2) MPI_Fetch_and_op(ones, old, MPI_UINT64_T, to, w.start[to], MPI_SUM, w.win);
         for (uint64_t guess = 0, next; call == 3; guess = old[0]) {
             next = guess + 1;

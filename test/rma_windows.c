@@ -45,13 +45,14 @@ static void uneven(int flavor, int large) {
     if (rank) EQUAL(base[2 * (rank + 1)], previous);
 
     for (int *part, *end = NULL, other = 1; other < size; other++, end = part + query_bytes / sizeof(int)) {
+        int shared = flavor == MPI_WIN_FLAVOR_SHARED, asked = other == 1 && shared ? MPI_PROC_NULL : other;
         if (large) MPI_Win_shared_query_c(win, other, &query_bytes, &wide_unit, &part), query_unit = wide_unit;
-        else MPI_Win_shared_query(win, other == 1 && flavor == MPI_WIN_FLAVOR_SHARED ? MPI_PROC_NULL : other, &query_bytes, &query_unit, &part);
-        int reachable = flavor == MPI_WIN_FLAVOR_SHARED || other == rank || (flavor == MPI_WIN_FLAVOR_ALLOCATE && !by_messages());
+        else MPI_Win_shared_query(win, asked, &query_bytes, &query_unit, &part);
+        int reachable = shared || other == rank || (flavor == MPI_WIN_FLAVOR_ALLOCATE && !by_messages());
         EQUAL(query_unit, sizeof(int) * (other + 1));
         EQUAL(query_bytes, reachable ? 3 * query_unit : 0);
         if (reachable) EQUAL(part[2 * (other + 1)], other - 1);
-        if (flavor == MPI_WIN_FLAVOR_SHARED && end) CHECK(part == end);
+        if (shared && end) CHECK(part == end);
     }
     MPI_Win_free(&win);
 }
@@ -104,7 +105,8 @@ static void attachments(void) {
         values[i / 2] = 1000;
     }
     for (int i = 0; i < PIECES; i += 2) MPI_Win_detach(win, pieces[i]);
-    MPI_Sendrecv(own, LENGTH(own), MPI_AINT, previous, 0, theirs, LENGTH(own), MPI_AINT, next, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Sendrecv(own, LENGTH(own), MPI_AINT, previous, 0, theirs, LENGTH(own), MPI_AINT, next, 0, WORLD,
+                 MPI_STATUS_IGNORE);
     MPI_Type_create_hindexed_block(LENGTH(own), 1, theirs, MPI_INT, &across), MPI_Type_commit(&across);
     MPI_Win_fence(0, win);
     MPI_Accumulate(values, LENGTH(own), MPI_INT, next, 0, 1, across, MPI_PROD, win);
@@ -180,8 +182,8 @@ static void properties(void) {
     MPI_Win win;
     char name[MPI_MAX_OBJECT_NAME], *base;
     int key, length, values[] = {1, 10, 100};
-    MPI_Win_allocate_shared(1, 1, info, WORLD, &base, &win);
-    EQUAL((uintptr_t)base % 4096, 0);
+    MPI_Win_allocate_shared(rank != 1, 1, info, WORLD, &base, &win);
+    CHECK((uintptr_t)base % 4096 == 0 && !base == (rank == 1));
     CHECK(hint_is(win, "alloc_shared_noncontig", "true") && hint_is(win, "accumulate_ordering", "rar,raw,war,waw"));
     MPI_Info_set(info, "accumulate_ordering", "none"), MPI_Info_set(info, "unheard_of", "1");
     MPI_Win_set_info(win, info);

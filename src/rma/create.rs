@@ -126,13 +126,10 @@ impl Draft<'_> {
             Ok(Card { memory, ..Card::default() })
         });
         let first = exchange(self.team, whole)?[0].memory;
-        let place = |before: &[Card]| first.shifted(before.iter().map(room).sum());
-        let view = place(&cards[..rank]).view();
-        let own = Card {
-            memory: place(&cards[..rank]),
-            base: view.as_ref().map_or(0, |view| view.start() as usize),
-            ..cards[rank]
-        };
+        let is_nowhere = gaps && cards[rank].size == 0;
+        let memory = if is_nowhere { Share::default() } else { first.shifted(cards[..rank].iter().map(room).sum()) };
+        let view = memory.view();
+        let own = Card { memory, base: view.as_ref().map_or(0, |view| view.start() as usize), ..cards[rank] };
         Ok((exchange(self.team, Ok(own))?, view))
     }
 

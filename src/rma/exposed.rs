@@ -4,6 +4,7 @@
 //! and find whether it can map the memory, while the target computes.
 
 use std::cell::{Cell, RefCell};
+use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
@@ -107,10 +108,10 @@ pub struct Mappings {
 
 impl Mappings {
     fn address(&mut self, share: Share) -> Option<*mut u8> {
-        if !self.regions.contains_key(&share.region) {
-            self.regions.insert(share.region, (share, share.view()?));
-        }
-        let (known, view) = &self.regions[&share.region];
+        let (known, view) = match self.regions.entry(share.region) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert((share, share.view()?)),
+        };
         Some(view.start().wrapping_offset(share.distance_from(*known)))
     }
 }
