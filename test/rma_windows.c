@@ -45,7 +45,7 @@ static void uneven(int flavor, int large) {
     if (rank) EQUAL(base[2 * (rank + 1)], previous);
 
     for (int *part, *end = NULL, other = 1; other < size; other++, end = part + query_bytes / sizeof(int)) {
-        int shared = flavor == MPI_WIN_FLAVOR_SHARED, asked = other == 1 && shared ? MPI_PROC_NULL : other;
+        int shared = flavor == MPI_WIN_FLAVOR_SHARED, asked = other == 1 ? MPI_PROC_NULL : other;
         if (large) MPI_Win_shared_query_c(win, other, &query_bytes, &wide_unit, &part), query_unit = wide_unit;
         else MPI_Win_shared_query(win, asked, &query_bytes, &query_unit, &part);
         int reachable = shared || other == rank || (flavor == MPI_WIN_FLAVOR_ALLOCATE && !by_messages());

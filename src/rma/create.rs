@@ -211,7 +211,7 @@ impl Win {
     /// `MPI_Win_shared_query`: the size, unit and our address of a rank's memory, or of the first that has any.
     pub fn shared_part(&self, rank: Option<usize>) -> Result<(usize, isize, usize)> {
         ensure!(!self.is_dynamic(), MPI_ERR_RMA_FLAVOR, "win: a dynamic window has no memory to share");
-        let first = || self.targets.iter().position(|target| target.size > 0 && target.memory.is_some());
+        let first = || self.targets.iter().position(|target| target.size > 0);
         let target = &self.targets[rank.or_else(first).unwrap_or(0)];
         Ok(target.memory.as_ref().map_or((0, target.unit, 0), |view| (target.size, target.unit, view.start() as usize)))
     }
