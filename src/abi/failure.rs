@@ -3,9 +3,10 @@
 use std::ffi::c_int;
 
 use crate::comm::Comm;
-use crate::consts::{MPI_COMM_SELF, MPI_COMM_WORLD, MPI_SUCCESS};
+use crate::consts::{MPI_COMM_SELF, MPI_COMM_WORLD, MPI_FILE_NULL, MPI_SUCCESS};
 use crate::errhandler::Errhandler;
 use crate::error::{Error, Result};
+use crate::io::{self, File};
 use crate::object::{AnyObj, Obj};
 
 /// `target` is the call's communicator, window, file or session, or zero.
@@ -26,11 +27,20 @@ pub unsafe fn checked(call: &'static str, target: usize, procedure: impl FnOnce(
 unsafe fn raise(call: &str, target: usize, error: Error) -> c_int {
     // SAFETY: by the caller's contract.
     let object = error.owner().cloned().or_else(|| unsafe { AnyObj::from_address(target) });
+    if is_about_files(call) && object.clone().and_then(AnyObj::downcast::<File>).is_none() {
+        io::default_handler().get().invoke(call, MPI_FILE_NULL.address(), &error);
+        return error.code();
+    }
     match object.and_then(handler_of).or_else(default_handler) {
         Some((handler, object)) => handler.invoke(call, object.address(), &error),
         None => Errhandler::Fatal.invoke(call, 0, &error),
     }
     error.code()
+}
+
+/// When such a call has no open file, its errors go to the handler of `MPI_FILE_NULL`.
+fn is_about_files(call: &str) -> bool {
+    call.starts_with("MPI_File_") && call != "MPI_File_create_errhandler" || call.starts_with("MPI_Register_datarep")
 }
 
 fn handler_of(object: AnyObj) -> Option<(Obj<Errhandler>, AnyObj)> {

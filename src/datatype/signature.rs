@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::{Basic, Number};
+use crate::error::Result;
 
 /// It repeats without end, so a type shares the signature of what it repeats.
 #[derive(Clone)]
@@ -41,6 +42,38 @@ impl Signature {
     #[inline]
     pub fn basic(&self) -> Option<&'static Basic> {
         if let Self::Uniform(basic) = self { Some(basic) } else { None }
+    }
+
+    /// Calls `visit` with each named type in the first `bytes`, in order, and how many of it come in a row.
+    pub fn stretches(&self, mut bytes: usize, visit: &mut impl FnMut(&'static Basic, usize)) {
+        match self {
+            Self::Empty => {}
+            Self::Uniform(basic) => visit(basic, bytes / basic.size()),
+            Self::Mixed(stretches) => {
+                for (len, signature) in stretches.iter().cycle() {
+                    if bytes == 0 {
+                        break;
+                    }
+                    signature.stretches(bytes.min(*len), visit);
+                    bytes = bytes.saturating_sub(*len);
+                }
+            }
+        }
+    }
+
+    /// The sum of `weight` over the named types in `bytes`, which are whole periods. It saturates.
+    pub fn total(&self, bytes: usize, weight: &impl Fn(&'static Basic) -> Result<usize>) -> Result<usize> {
+        match self {
+            Self::Empty => Ok(0),
+            Self::Uniform(basic) => Ok((bytes / basic.size()).saturating_mul(weight(basic)?)),
+            Self::Mixed(stretches) => {
+                let (mut period, mut sum) = (0, 0_usize);
+                for (len, signature) in stretches.iter() {
+                    (period, sum) = (period + len, sum.saturating_add(signature.total(*len, weight)?));
+                }
+                Ok((bytes / period).saturating_mul(sum))
+            }
+        }
     }
 
     /// How many basic elements the first `bytes` hold, or `None` if they end inside one. A pair is two.

@@ -1,1 +1,0 @@
-//! The external32 representation.
