@@ -19,7 +19,7 @@ static int out[COUNT], in[COUNT];
 /* Calls fail from the offset `limit` on, move at most `most` bytes, and wait while `held`. */
 static _Atomic long limit = LONG_MAX, most = LONG_MAX, calls, held;
 
-static ssize_t mock(long number, int failure, int descriptor, const void *bytes, size_t len, off_t offset) {
+static ssize_t mock(long number, int failure, int descriptor, uintptr_t bytes, size_t len, off_t offset) {
     while (held) sched_yield();
     long made = calls++;
     if (most != LONG_MAX) sched_yield();
@@ -30,11 +30,11 @@ static ssize_t mock(long number, int failure, int descriptor, const void *bytes,
 }
 
 ssize_t pwrite(int descriptor, const void *bytes, size_t len, off_t offset) {
-    return mock(SYS_pwrite64, ENOSPC, descriptor, bytes, len, offset);
+    return mock(SYS_pwrite64, ENOSPC, descriptor, (uintptr_t)bytes, len, offset);
 }
 
 ssize_t pread(int descriptor, void *bytes, size_t len, off_t offset) {
-    return mock(SYS_pread64, EIO, descriptor, bytes, len, offset);
+    return mock(SYS_pread64, EIO, descriptor, (uintptr_t)bytes, len, offset);
 }
 
 static void refill(void) {
@@ -119,7 +119,7 @@ static void atomic_accesses_do_not_mix(void) {
     MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL);
     MPI_File_set_atomicity(file, 1);
     most = 1000;
-    pthread_create(&other, NULL, write_or_read, &other);
+    pthread_create(&other, NULL, write_or_read, &file);
     write_or_read(NULL);
     pthread_join(other, NULL);
     most = LONG_MAX;
