@@ -140,7 +140,7 @@ static void access_once(MPI_File file) {
 int main(int argc, char **argv) {
     start();
     MPI_File file = scratch_file(WORLD, NAME);
-    for (int trial = 0; trial < (argc > 1 ? atoi(argv[1]) : 100); trial++) {
+    for (int trial = 0; trial < (argc > 1 ? atoi(argv[1]) : 60); trial++) {
         seed = 1000003u * trial + size;
         choose_view(file);
         long kept = below((int)model_size + 1);

@@ -9,7 +9,7 @@ static MPI_Status status;
 /* A type of longs lies in external32, where a long has four bytes, as the same type of ints does natively. */
 static MPI_Datatype build(int kind, MPI_Datatype old) {
     MPI_Datatype type, inner;
-    int lengths[] = {2, 1, 3}, starts[] = {1, 4, 9};
+    int lengths[] = {2, 1, 3}, starts[] = {1, 4, 9}, any = MPI_DISTRIBUTE_DFLT_DARG;
     MPI_Aint bytes[] = {8, 40, 100};
     switch (kind) {
     case 0: MPI_Type_contiguous(6, old, &type); break;
@@ -26,6 +26,14 @@ static MPI_Datatype build(int kind, MPI_Datatype old) {
         inner = build(1, old);
         MPI_Type_create_struct(2, (int[]){2, 1}, bytes, (MPI_Datatype[]){old, inner}, &type);
         MPI_Type_free(&inner);
+        break;
+    case 11:
+    case 12:
+    case 13:
+        MPI_Type_create_darray(6, kind - 9, 3, (int[]){5, 2, 11},
+                               (int[]){MPI_DISTRIBUTE_BLOCK, MPI_DISTRIBUTE_NONE, MPI_DISTRIBUTE_CYCLIC},
+                               (int[]){any, any, kind == 13 ? any : 2}, (int[]){2, 1, 3},
+                               kind == 12 ? MPI_ORDER_FORTRAN : MPI_ORDER_C, old, &type);
         break;
     default:
         inner = build(3, old);
@@ -144,7 +152,7 @@ static void without_functions(void) {
 int main(void) {
     start();
     file = scratch_file(WORLD, NAME);
-    for (int kind = 0; kind < 12; kind++) {
+    for (int kind = 0; kind < 15; kind++) {
         CASE("for constructor %d", kind);
         lies_like(build(kind, MPI_LONG), build(kind, MPI_INT));
     }

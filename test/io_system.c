@@ -16,11 +16,12 @@ static MPI_Status status;
 static MPI_Request request;
 static int out[COUNT], in[COUNT];
 
-/* Calls fail from the offset `limit` on, move at most `most` bytes, and wait while `held`. */
-static _Atomic long limit = LONG_MAX, most = LONG_MAX, calls, held;
+/* Calls fail from the offset `limit` on, move at most `most` bytes, wait while `held`, and take `delay` us. */
+static _Atomic long limit = LONG_MAX, most = LONG_MAX, calls, held, delay;
 
 static ssize_t mock(long number, int failure, int descriptor, uintptr_t bytes, size_t len, off_t offset) {
     while (held) sched_yield();
+    if (delay) usleep(delay);
     long made = calls++;
     if (most != LONG_MAX) sched_yield();
     if (most != LONG_MAX && made % 3 == 0) return errno = EINTR, -1;
@@ -101,6 +102,31 @@ static void writes_proceed_alone(int collective) {
     OK(MPI_Wait(&request, &status));
 }
 
+/* Even pieces that would be aggregated reach the file while no rank is in MPI. */
+static void interleaved_writes_proceed_alone(void) {
+    enum { INTS = 2000 };
+    interleave(file, MPI_INT, 1, "native");
+    refill();
+    OK(MPI_File_iwrite_all(file, out, INTS, MPI_INT, &request));
+    for (int i = 0; i < INTS; i++) {
+        while (peek(NAME, 4 * (i * size + rank), in, 4), in[0] != out[i]) sched_yield();
+    }
+    OK(MPI_Wait(&request, &status));
+    EQUAL(count_of(&status, MPI_INT), INTS);
+}
+
+/* Once all ranks wait, they aggregate what is left. Single pieces are so slow here that little else could finish. */
+static void waiting_ranks_aggregate(void) {
+    refill();
+    MPI_Barrier(WORLD);
+    delay = 1000;
+    OK(MPI_File_iwrite_at_all(file, 0, out, COUNT, MPI_INT, &request));
+    OK(MPI_Wait(&request, &status));
+    delay = 0;
+    CHECK(calls < COUNT / 2);
+    read_back();
+}
+
 static void *write_or_read(void *thread) {
     enum { INTS = 1000 };
     int values[INTS];
@@ -149,6 +175,8 @@ int main(void) {
     writes_proceed_alone(0);
     hint(file, "collective_buffering", "true");
     writes_proceed_alone(1);
+    interleaved_writes_proceed_alone();
+    waiting_ranks_aggregate();
     closing_waits_for_freed_requests();
     atomic_accesses_do_not_mix();
     OK(MPI_File_close(&file));

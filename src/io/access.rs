@@ -2,12 +2,11 @@
 
 use std::rc::Rc;
 
-use super::aggregate::Plan;
 use super::direct::Transfer;
 use super::disk::{Direction, Moved, failure};
 use super::view::View;
 use super::worker::Thread;
-use super::{File, Position};
+use super::{File, Position, collective};
 use crate::buffer::Buffer;
 use crate::datatype::Datatype;
 use crate::engine::{self, Request, Status};
@@ -117,21 +116,13 @@ impl Access {
     }
 
     async fn transfer(&self, buffer: &Buffer, thread: Thread) -> Result<Moved> {
-        let (file, direction) = (&*self.file, self.data.direction);
-        let (atomic, tuning) = (file.atomic.get(), file.tuning.get());
-        let transfer = Transfer { disk: &file.disk, view: &self.view, direction, start: self.start, buffer, atomic };
-        // Messages move only while the program is in MPI, so a nonblocking call uses none if it can gain nothing.
-        let may_aggregate = !atomic && file.prospect.get().allows(direction, &tuning);
-        if self.collective && file.members.team.group.size() > 1 && (may_aggregate || thread == Thread::Caller) {
-            let turn = file.members.turn().await;
-            if let Some(plan) = Plan::agree(&turn, &transfer, tuning).await? {
-                return plan.run(&turn, &transfer, thread).await;
-            }
+        let (file, direction, start) = (&*self.file, self.data.direction, self.start);
+        let (atomic, range) = (file.atomic.get(), start..start + buffer.len());
+        let transfer = Transfer { disk: &file.disk, view: &self.view, direction, start, buffer, range, atomic };
+        if self.collective && file.members.team.group.size() > 1 {
+            collective::run(file, &transfer, thread).await
+        } else {
+            Ok(transfer.run_on(thread).await)
         }
-        if buffer.len() == 0 {
-            return Ok(Moved::default());
-        }
-        // SAFETY: a transfer reads only a view and a datatype's map, which never change, and tasks always finish.
-        Ok(unsafe { thread.run(|| transfer.run()) }.await)
     }
 }

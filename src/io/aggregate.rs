@@ -72,7 +72,7 @@ pub struct Plan {
 impl Plan {
     /// `None` if each rank does better alone.
     pub async fn agree(turn: &Turn<'_>, transfer: &Transfer<'_>, tuning: Tuning) -> Result<Option<Self>> {
-        let (view, range) = (transfer.view, transfer.range());
+        let (view, range) = (transfer.view, transfer.range.clone());
         let span = if range.is_empty() { 0..0 } else { view.span(&range) };
         let (bytes, runs, rises) = (range.len(), view.runs_in(range.len()), view.rises(&range));
         let mut all = turn.share(Summary { first: span.start, end: span.end, bytes, runs, rises }).await?;
@@ -98,7 +98,7 @@ impl Plan {
     }
 
     pub async fn run(&self, turn: &Turn<'_>, transfer: &Transfer<'_>, thread: Thread) -> Result<Moved> {
-        let (team, range) = (turn.team(), transfer.range());
+        let (team, range) = (turn.team(), transfer.range.clone());
         let (mut left, mut next, mut stop) = (range.clone(), self.first, Stop::NONE);
         let mut round = Round::new(team.group.size());
         while next != NOTHING_LEFT {

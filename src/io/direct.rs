@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::disk::{Direction, Disk, Moved};
 use super::view::{SMALL_PIECE, View};
+use super::worker::Thread;
 use crate::buffer::{Buffer, pieces};
 
 /// Both are small enough to stay in the second cache between their two copies.
@@ -18,50 +19,70 @@ pub struct Transfer<'a> {
     pub disk: &'a Disk,
     pub view: &'a View,
     pub direction: Direction,
+    /// The position of the buffer's first byte.
     pub start: usize,
     pub buffer: &'a Buffer,
+    /// The positions to move, which the buffer has.
+    pub range: Range<usize>,
     pub atomic: bool,
 }
 
 impl Transfer<'_> {
-    pub fn range(&self) -> Range<usize> {
-        self.start..self.start + self.buffer.len()
+    pub fn part(&self, range: Range<usize>) -> Self {
+        assert!(self.range.start <= range.start && range.end <= self.range.end);
+        Self { range, ..*self }
     }
 
-    pub fn run(&self) -> Moved {
-        if self.buffer.len() == 0 {
+    pub async fn run_on(&self, thread: Thread) -> Moved {
+        if self.range.is_empty() {
             return Moved::default();
         }
-        let lock = self.atomic.then(|| self.disk.lock(self.direction, self.view.span(&self.range())));
+        // SAFETY: it reads only a view and a datatype's map, which never change, and tasks always finish.
+        unsafe { thread.run(|| self.run()) }.await
+    }
+
+    /// The range is not empty.
+    pub fn run(&self) -> Moved {
+        let lock = self.atomic.then(|| self.disk.lock(self.direction, self.view.span(&self.range)));
         if let Some(Err(errno)) = lock {
             return Moved { bytes: 0, error: Some(errno) };
         }
         match self.buffer.contiguous() {
-            // SAFETY: it is the whole buffer.
-            Some(memory) => unsafe { self.contiguous(self.range(), memory) },
+            // SAFETY: the buffer has those positions.
+            Some(memory) => unsafe { self.contiguous(self.range.clone(), memory.add(self.range.start - self.start)) },
             None => self.bounced(),
         }
     }
 
-    fn bounced(&self) -> Moved {
-        let bounce = self.disk.spare(self.buffer.len().min(BOUNCE));
-        for piece in pieces(self.buffer.len(), BOUNCE) {
-            // SAFETY: a piece fits in `bounce`.
-            let moved = unsafe {
-                if self.direction == Direction::Write {
-                    self.buffer.read(piece.clone(), bounce.start());
-                }
-                let moved = self.contiguous(self.start + piece.start..self.start + piece.end, bounce.start());
-                if self.direction == Direction::Read {
-                    self.buffer.write(piece.start..piece.start + moved.bytes, bounce.start());
-                }
-                moved
-            };
-            if moved.bytes < piece.len() {
-                return Moved { bytes: piece.start + moved.bytes, ..moved };
+    /// Moves parts of `each` bytes in turn, while `go_on` holds and none falls short.
+    pub fn in_parts(&self, each: usize, go_on: impl Fn() -> bool, step: impl Fn(Range<usize>) -> Moved) -> Moved {
+        let (first, mut total) = (self.range.start, Moved::default());
+        for piece in pieces(self.range.len(), each).take_while(|_| go_on()) {
+            total = total.then(step(first + piece.start..first + piece.end));
+            if total.bytes < piece.end {
+                break;
             }
         }
-        Moved { bytes: self.buffer.len(), error: None }
+        total
+    }
+
+    fn bounced(&self) -> Moved {
+        let bounce = self.disk.spare(self.range.len().min(BOUNCE));
+        let step = |part: Range<usize>| {
+            let packed = part.start - self.start;
+            // SAFETY: a part fits in `bounce`.
+            unsafe {
+                if self.direction == Direction::Write {
+                    self.buffer.read(packed..packed + part.len(), bounce.start());
+                }
+                let moved = self.contiguous(part, bounce.start());
+                if self.direction == Direction::Read {
+                    self.buffer.write(packed..packed + moved.bytes, bounce.start());
+                }
+                moved
+            }
+        };
+        self.in_parts(BOUNCE, || true, step)
     }
 
     /// # Safety
@@ -109,7 +130,7 @@ impl Transfer<'_> {
         let mut transfer = |run: Range<usize>| {
             // SAFETY: the runs are consecutive in memory.
             let moved = unsafe { self.disk.transfer(self.direction, run.clone(), memory.wrapping_add(total.bytes)) };
-            total = Moved { bytes: total.bytes + moved.bytes, ..moved };
+            total = total.then(moved);
             moved.bytes == run.len()
         };
         // A run is held back, in case the next one continues it.

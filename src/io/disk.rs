@@ -33,6 +33,12 @@ pub struct Moved {
     pub error: Option<Errno>,
 }
 
+impl Moved {
+    pub fn then(self, next: Self) -> Self {
+        Self { bytes: self.bytes + next.bytes, error: self.error.or(next.error) }
+    }
+}
+
 /// A system error in the standard's class for it.
 pub fn failure(action: &str, path: &Path, errno: Errno) -> Error {
     let class = match errno {

@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::atomic::AtomicU64;
 
 use rustix::fs::OFlags;
 
@@ -22,7 +23,7 @@ use crate::engine::{self, Request};
 use crate::errhandler::HandlerSlot;
 use crate::error::Result;
 use crate::group::Group;
-use crate::info::Info;
+use crate::info::{Info, MEMORY_KINDS};
 use crate::instance;
 use crate::object::{Obj, class};
 use crate::sys::lock::{self, Guarded};
@@ -39,11 +40,15 @@ pub struct File {
     /// Of all the ranks' views.
     pub(super) prospect: Cell<Prospect>,
     pub(super) tuning: Cell<Tuning>,
+    /// The program's promise about its memory, if it made one on opening the file.
+    assertions: Info,
     pub(super) atomic: Cell<bool>,
     pub(super) pointer: Cell<usize>,
     pub(super) shared_pointer: SharedPointer,
     /// How many nonblocking accesses are under way.
     pub(super) pending: Cell<usize>,
+    /// It grows whenever all ranks prove to be in MPI during a nonblocking access. The worker reads it.
+    pub(super) meetings: AtomicU64,
     /// The split collective access that has begun.
     pub(super) split: Cell<Option<(Direction, Obj<Request>)>>,
 }
@@ -55,9 +60,7 @@ pub fn default_handler() -> &'static HandlerSlot {
     static SLOT: Guarded<OnceCell<HandlerSlot>> = Guarded::new(OnceCell::new());
     SLOT.get_or_init(|| {
         instance::install_predefined();
-        let slot = HandlerSlot::fatal();
-        slot.set::<File>(MPI_ERRORS_RETURN.get().expect("it is installed")).expect("it suits any object");
-        slot
+        HandlerSlot::new::<File>(MPI_ERRORS_RETURN.get().expect("it is installed")).expect("it suits any object")
     })
 }
 
@@ -116,6 +119,8 @@ impl File {
             Ok((disk?, SharedPointer::create(turn, start).await?, start, tuning))
         })?;
         let doomed = amode & MPI_MODE_DELETE_ON_CLOSE != 0;
+        let assertions = Info::default();
+        info.inspect(|info| assertions.accept_memory_assertion(info));
         Ok(Obj::new(Self {
             handler: default_handler().clone(),
             amode,
@@ -126,10 +131,12 @@ impl File {
             view: RefCell::new(Rc::new(View::of_bytes()?)),
             prospect: Cell::default(),
             tuning: Cell::new(tuning),
+            assertions,
             atomic: Cell::new(false),
             pointer: Cell::new(start),
             shared_pointer,
             pending: Cell::new(0),
+            meetings: AtomicU64::new(0),
             split: Cell::new(None),
         }))
     }
@@ -238,7 +245,8 @@ impl File {
         if name.len() < MPI_MAX_INFO_VAL as usize {
             info.set("filename", name);
         }
-        info.set("mpi_memory_alloc_kinds", "mpi,system");
+        info.set(MEMORY_KINDS.0, MEMORY_KINDS.1);
+        info.merge(&self.assertions);
         info
     }
 

@@ -2,13 +2,14 @@
 //!
 //! A [`view`] turns a file into a stream of bytes, and every file pointer is a position in that stream.
 //! An [`Access`] takes its place in the stream, converts its data to the view's [`Representation`], and
-//! moves it in one of two ways: [`direct`], alone, or by [`aggregate`], with the other ranks. Only
-//! [`disk`] makes system calls, and [`worker`] decides on which thread.
+//! moves it in one of two ways: [`direct`], alone, or by [`aggregate`], with the other ranks;
+//! [`collective`] chooses. [`disk`] makes the system calls, on the thread that [`worker`] gives.
 //!
 //! No byte is ever written that the program did not give, so writers need no locks outside atomic mode.
 
 mod access;
 mod aggregate;
+mod collective;
 mod direct;
 mod disk;
 mod file;

@@ -51,8 +51,7 @@ pub fn rebuild(datatype: &Datatype, representation: &Representation) -> Result<T
                 (_, MPI_DISTRIBUTE_DFLT_DARG) => 1,
                 (_, given) => given as usize,
             };
-            let starts = (place * length..size).step_by((ranks * length).max(1));
-            map.dimension(size, starts.map(|start| (start, length.min(size - start))))
+            map.dealt(size, length.max(1), place, ranks)
         }),
         _ => leaf(datatype, representation),
     }
