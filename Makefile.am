@@ -21,9 +21,11 @@ $(built)/stamp: $(rust_sources) Makefile
 	$(AM_V_at)touch $@
 
 # One object in which MPI_x is a weak alias of PMPI_x, and no symbol of Rust's is visible.
+# The undefined symbols are listed as global too, or objcopy would make the weak ones strong.
 $(built)/libmpi.o: $(built)/stamp
 	$(AM_V_GEN)$(LD) -r --gc-sections --force-group-allocation -o $@.all $(abi)/libmpi.ld $(built)/libmpi.a
-	$(AM_V_at)$(OBJCOPY) --keep-global-symbols=$(abi)/global.txt --weaken-symbols=$(abi)/weak.txt \
+	$(AM_V_at)$(NM) --undefined-only $@.all | awk '{ print $$2 }' | cat - $(abi)/global.txt >$@.global
+	$(AM_V_at)$(OBJCOPY) --keep-global-symbols=$@.global --weaken-symbols=$(abi)/weak.txt \
 		-R .llvmbc -R .llvmcmd $@.all $@
 
 $(built)/$(soname): $(built)/libmpi.o
@@ -47,7 +49,7 @@ include_HEADERS = ompi-compat/mpi-ext.h
 
 # Symbolic links, as LINK=TARGET.
 bin_links = mpicxx=mpicc mpic++=mpicc mpiCC=mpicc mpiexec=mpirun
-lib_links = libmpi.so=$(soname) oxmpi/$(soname)=../$(soname) \
+lib_links = libmpi.so=$(soname) oxmpi/$(soname)=../$(soname) oxmpi/libmpi.so=../$(soname) \
 	$(foreach name,ompi-c ompi-cxx mpi-c mpi-cxx,pkgconfig/$(name).pc=ompi.pc)
 link_all = cd '$(DESTDIR)$(1)' && for pair in $(2); do rm -f $${pair%=*} && $(LN_S) $${pair\#*=} $${pair%=*} || exit; done
 in_folder = $(foreach pair,$(2),'$(DESTDIR)$(1)/$(firstword $(subst =, ,$(pair)))')
@@ -70,7 +72,7 @@ uninstall-local:
 
 # A private installation, for the tests. `make check TESTS_MATCHING=p2p` runs some of them.
 staged_bin = $(abs_builddir)/stage$(bindir)
-.PHONY: stage example
+.PHONY: stage example check-mpi4py
 stage: all
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) --silent install DESTDIR='$(abs_builddir)/stage'
 
@@ -81,6 +83,9 @@ example: stage
 check-local: stage
 	$(if $(TESTS_MATCHING),,$(CARGO) test --locked --workspace --quiet --manifest-path $(srcdir)/Cargo.toml --target-dir target)
 	MPI_BIN='$(staged_bin)' $(srcdir)/test/run $(TESTS_MATCHING)
+
+check-mpi4py: stage
+	MPI_BIN='$(staged_bin)' $(srcdir)/test/suites/mpi4py target/mpi4py
 
 clean-local:
 	rm -rf target stage
