@@ -72,7 +72,7 @@ uninstall-local:
 
 # A private installation, for the tests. `make check TESTS_MATCHING=p2p` runs some of them.
 staged_bin = $(abs_builddir)/stage$(bindir)
-.PHONY: stage example check-mpi4py
+.PHONY: stage example bench check-mpi4py
 stage: all
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) --silent install DESTDIR='$(abs_builddir)/stage'
 
@@ -87,8 +87,15 @@ check-local: stage
 check-mpi4py: stage
 	MPI_BIN='$(staged_bin)' $(srcdir)/test/suites/mpi4py target/mpi4py
 
+# It needs root, for a network namespace, and an otherwise idle machine.
+compare = $(srcdir)/bench/compare.py --prefix '$(abs_builddir)/stage$(prefix)'
+bench: stage
+	$(srcdir)/bench/install-peers
+	$(compare)
+	$(compare) more more-threads sweep --limit 300 --plot curves.svg
+
 clean-local:
 	rm -rf target stage
 
-EXTRA_DIST = autogen.sh build.rs Cargo.lock Cargo.toml CHANGELOG.md crates docs examples LICENSE mpi.h.in \
-	ompi-compat README.md rustfmt.toml setup src test
+EXTRA_DIST = autogen.sh bench build.rs Cargo.lock Cargo.toml CHANGELOG.md crates docs examples LICENSE mpi.h.in \
+	ompi-compat README.md ruff.toml rustfmt.toml setup src test

@@ -176,6 +176,8 @@ static MPI_File last_file;
 
 static void note(MPI_File *culprit, int *code, ...) { calls++, last_file = *culprit, last_class = class_of(*code); }
 
+static void forgive(MPI_File *culprit, int *code, ...) { last_file = *culprit, *code = MPI_SUCCESS; }
+
 static void handlers(void) {
     MPI_Errhandler handler, got;
     MPI_File_get_errhandler(MPI_FILE_NULL, &got);
@@ -198,6 +200,13 @@ static void handlers(void) {
     if (rank == 0) unlink(NAME);
     FAILS(MPI_File_close(&file), MPI_ERR_NO_SUCH_FILE);
     CHECK(calls == 3 && last_file == closed && file == MPI_FILE_NULL);
+
+    /* The call returns the code that the handler leaves. */
+    MPI_File_create_errhandler(forgive, &handler);
+    MPI_File_set_errhandler(MPI_FILE_NULL, handler);
+    OK(try_open(NAME, MPI_MODE_RDONLY));
+    CHECK(last_file == MPI_FILE_NULL);
+    MPI_Errhandler_free(&handler);
 }
 
 int main(void) {

@@ -28,14 +28,12 @@ unsafe fn raise(call: &str, target: usize, error: Error) -> c_int {
     // SAFETY: by the caller's contract.
     let object = error.owner().cloned().or_else(|| unsafe { AnyObj::from_address(target) });
     if is_about_files(call) && object.clone().and_then(AnyObj::downcast::<File>).is_none() {
-        io::default_handler().get().invoke(call, MPI_FILE_NULL.address(), &error);
-        return error.code();
+        return io::default_handler().get().invoke(call, MPI_FILE_NULL.address(), &error);
     }
     match object.and_then(handler_of).or_else(default_handler) {
         Some((handler, object)) => handler.invoke(call, object.address(), &error),
         None => Errhandler::Fatal.invoke(call, 0, &error),
     }
-    error.code()
 }
 
 /// When such a call has no open file, its errors go to the handler of `MPI_FILE_NULL`.

@@ -10,6 +10,7 @@ pub(super) fn user_handler<T: Object>(
     let call = move |mut handle, mut code| {
         // SAFETY: the standard gives a handler these two pointers; the null ends the optional arguments.
         function.invoke(|handler| unsafe { handler(&mut handle, &mut code, std::ptr::null::<c_void>()) });
+        code
     };
     Obj::new(Errhandler::User(T::class(), Box::new(call)))
 }

@@ -114,39 +114,39 @@ impl Receive {
 }
 
 #[inline(always)]
-pub fn send(buf: SendBuf, count: Count, datatype: Committed, dest: Rank, tag: Tag, comm: Obj<Comm>) -> Result<()> {
-    Send::new(buf.of(count, &datatype)?, dest, tag, &comm)?.run()
+pub fn send(buf: SendBuf, count: Count, datatype: MessageType, dest: Rank, tag: Tag, comm: Obj<Comm>) -> Result<()> {
+    Send::new(buf.message(count, &datatype)?, dest, tag, &comm)?.run()
 }
 
-pub fn rsend(buf: SendBuf, count: Count, datatype: Committed, dest: Rank, tag: Tag, comm: Obj<Comm>) -> Result<()> {
+pub fn rsend(buf: SendBuf, count: Count, datatype: MessageType, dest: Rank, tag: Tag, comm: Obj<Comm>) -> Result<()> {
     send(buf, count, datatype, dest, tag, comm)
 }
 
-pub fn ssend(buf: SendBuf, count: Count, datatype: Committed, dest: Rank, tag: Tag, comm: Obj<Comm>) -> Result<()> {
-    Send::new(buf.of(count, &datatype)?, dest, tag, &comm)?.synchronous().run_slowly()
+pub fn ssend(buf: SendBuf, count: Count, datatype: MessageType, dest: Rank, tag: Tag, comm: Obj<Comm>) -> Result<()> {
+    Send::new(buf.message(count, &datatype)?, dest, tag, &comm)?.synchronous().run_slowly()
 }
 
-pub fn bsend(buf: SendBuf, count: Count, datatype: Committed, dest: Rank, tag: Tag, comm: Obj<Comm>) -> Result<()> {
-    Send::new(buf.of(count, &datatype)?, dest, tag, &comm)?.run_buffered(&comm)
+pub fn bsend(buf: SendBuf, count: Count, datatype: MessageType, dest: Rank, tag: Tag, comm: Obj<Comm>) -> Result<()> {
+    Send::new(buf.message(count, &datatype)?, dest, tag, &comm)?.run_buffered(&comm)
 }
 
 #[inline(always)]
 pub fn isend(
     buf: SendBuf,
     count: Count,
-    datatype: Committed,
+    datatype: MessageType,
     dest: Rank,
     tag: Tag,
     comm: Obj<Comm>,
     request: Out<Obj<Request>>,
 ) -> Result<()> {
-    request.required()?.set(Send::new(buf.of(count, &datatype)?, dest, tag, &comm)?.start())
+    request.required()?.set(Send::new(buf.message(count, &datatype)?, dest, tag, &comm)?.start())
 }
 
 pub fn irsend(
     buf: SendBuf,
     count: Count,
-    datatype: Committed,
+    datatype: MessageType,
     dest: Rank,
     tag: Tag,
     comm: Obj<Comm>,
@@ -158,19 +158,19 @@ pub fn irsend(
 pub fn issend(
     buf: SendBuf,
     count: Count,
-    datatype: Committed,
+    datatype: MessageType,
     dest: Rank,
     tag: Tag,
     comm: Obj<Comm>,
     request: Out<Obj<Request>>,
 ) -> Result<()> {
-    request.required()?.set(Send::new(buf.of(count, &datatype)?, dest, tag, &comm)?.synchronous().start())
+    request.required()?.set(Send::new(buf.message(count, &datatype)?, dest, tag, &comm)?.synchronous().start())
 }
 
 pub fn ibsend(
     buf: SendBuf,
     count: Count,
-    datatype: Committed,
+    datatype: MessageType,
     dest: Rank,
     tag: Tag,
     comm: Obj<Comm>,
@@ -184,19 +184,19 @@ pub fn ibsend(
 pub fn send_init(
     buf: SendBuf,
     count: Count,
-    datatype: Committed,
+    datatype: MessageType,
     dest: Rank,
     tag: Tag,
     comm: Obj<Comm>,
     request: Out<Obj<Request>>,
 ) -> Result<()> {
-    request.set(Send::new(buf.of(count, &datatype)?, dest, tag, &comm)?.persist(&comm))
+    request.set(Send::new(buf.message(count, &datatype)?, dest, tag, &comm)?.persist(&comm))
 }
 
 pub fn rsend_init(
     buf: SendBuf,
     count: Count,
-    datatype: Committed,
+    datatype: MessageType,
     dest: Rank,
     tag: Tag,
     comm: Obj<Comm>,
@@ -208,25 +208,25 @@ pub fn rsend_init(
 pub fn ssend_init(
     buf: SendBuf,
     count: Count,
-    datatype: Committed,
+    datatype: MessageType,
     dest: Rank,
     tag: Tag,
     comm: Obj<Comm>,
     request: Out<Obj<Request>>,
 ) -> Result<()> {
-    request.set(Send::new(buf.of(count, &datatype)?, dest, tag, &comm)?.synchronous().persist(&comm))
+    request.set(Send::new(buf.message(count, &datatype)?, dest, tag, &comm)?.synchronous().persist(&comm))
 }
 
 pub fn bsend_init(
     buf: SendBuf,
     count: Count,
-    datatype: Committed,
+    datatype: MessageType,
     dest: Rank,
     tag: Tag,
     comm: Obj<Comm>,
     request: Out<Obj<Request>>,
 ) -> Result<()> {
-    let driver = PersistentBsend(Send::new(buf.of(count, &datatype)?, dest, tag, &comm)?, comm.clone());
+    let driver = PersistentBsend(Send::new(buf.message(count, &datatype)?, dest, tag, &comm)?, comm.clone());
     request.set(Request::persistent(Work::Driven(Rc::new(driver)), Buffer::EMPTY, Some(comm.any().clone())))
 }
 
@@ -234,39 +234,39 @@ pub fn bsend_init(
 pub fn recv(
     buf: RecvBuf,
     count: Count,
-    datatype: Committed,
+    datatype: MessageType,
     source: Rank,
     tag: AnyTag,
     comm: Obj<Comm>,
     status: StatusOut,
 ) -> Result<()> {
-    Receive::new(buf.of(count, &datatype)?, source, tag, comm)?.run(status)
+    Receive::new(buf.message(count, &datatype)?, source, tag, comm)?.run(status)
 }
 
 #[inline(always)]
 pub fn irecv(
     buf: RecvBuf,
     count: Count,
-    datatype: Committed,
+    datatype: MessageType,
     source: Rank,
     tag: AnyTag,
     comm: Obj<Comm>,
     request: Out<Obj<Request>>,
 ) -> Result<()> {
-    request.required()?.set(Receive::new(buf.of(count, &datatype)?, source, tag, comm)?.start())
+    request.required()?.set(Receive::new(buf.message(count, &datatype)?, source, tag, comm)?.start())
 }
 
 pub fn recv_init(
     buf: RecvBuf,
     count: Count,
-    datatype: Committed,
+    datatype: MessageType,
     source: Rank,
     tag: AnyTag,
     comm: Obj<Comm>,
     request: Out<Obj<Request>>,
 ) -> Result<()> {
     let work = pattern(source, tag, &comm)?.map_or(Work::Nothing, Work::Receive);
-    request.set(Request::persistent(work, buf.of(count, &datatype)?, Some(comm.any().clone())))
+    request.set(Request::persistent(work, buf.message(count, &datatype)?, Some(comm.any().clone())))
 }
 
 /// Both halves of a send-receive, and the copy that is sent if they share a buffer.
@@ -309,43 +309,43 @@ impl Exchange {
 pub fn sendrecv(
     sendbuf: SendBuf,
     sendcount: Count,
-    sendtype: Committed,
+    sendtype: MessageType,
     dest: Rank,
     sendtag: Tag,
     recvbuf: RecvBuf,
     recvcount: Count,
-    recvtype: Committed,
+    recvtype: MessageType,
     source: Rank,
     recvtag: AnyTag,
     comm: Obj<Comm>,
     status: StatusOut,
 ) -> Result<()> {
-    let (send, receive) = (sendbuf.of(sendcount, &sendtype)?, recvbuf.of(recvcount, &recvtype)?);
+    let (send, receive) = (sendbuf.message(sendcount, &sendtype)?, recvbuf.message(recvcount, &recvtype)?);
     Exchange::new((send, dest, sendtag), (receive, source, recvtag), comm)?.run(status)
 }
 
 pub fn isendrecv(
     sendbuf: SendBuf,
     sendcount: Count,
-    sendtype: Committed,
+    sendtype: MessageType,
     dest: Rank,
     sendtag: Tag,
     recvbuf: RecvBuf,
     recvcount: Count,
-    recvtype: Committed,
+    recvtype: MessageType,
     source: Rank,
     recvtag: AnyTag,
     comm: Obj<Comm>,
     request: Out<Obj<Request>>,
 ) -> Result<()> {
-    let (send, receive) = (sendbuf.of(sendcount, &sendtype)?, recvbuf.of(recvcount, &recvtype)?);
+    let (send, receive) = (sendbuf.message(sendcount, &sendtype)?, recvbuf.message(recvcount, &recvtype)?);
     request.required()?.set(Exchange::new((send, dest, sendtag), (receive, source, recvtag), comm)?.start())
 }
 
 pub fn sendrecv_replace(
     buf: RecvBuf,
     count: Count,
-    datatype: Committed,
+    datatype: MessageType,
     dest: Rank,
     sendtag: Tag,
     source: Rank,
@@ -353,14 +353,14 @@ pub fn sendrecv_replace(
     comm: Obj<Comm>,
     status: StatusOut,
 ) -> Result<()> {
-    let buffer = buf.of(count, &datatype)?;
+    let buffer = buf.message(count, &datatype)?;
     Exchange::new((buffer.clone(), dest, sendtag), (buffer, source, recvtag), comm)?.replacing().run(status)
 }
 
 pub fn isendrecv_replace(
     buf: RecvBuf,
     count: Count,
-    datatype: Committed,
+    datatype: MessageType,
     dest: Rank,
     sendtag: Tag,
     source: Rank,
@@ -368,7 +368,7 @@ pub fn isendrecv_replace(
     comm: Obj<Comm>,
     request: Out<Obj<Request>>,
 ) -> Result<()> {
-    let buffer = buf.of(count, &datatype)?;
+    let buffer = buf.message(count, &datatype)?;
     request
         .required()?
         .set(Exchange::new((buffer.clone(), dest, sendtag), (buffer, source, recvtag), comm)?.replacing().start())

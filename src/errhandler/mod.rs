@@ -14,8 +14,8 @@ pub enum Errhandler {
     /// Also `MPI_ERRORS_ABORT`: no rank outlives the failure of another.
     Fatal,
     Return,
-    /// For objects of one class. It takes the handle and the code.
-    User(&'static Class, Box<dyn Fn(usize, i32)>),
+    /// For objects of one class. It takes the handle and the code, which it may change.
+    User(&'static Class, Box<dyn Fn(usize, i32) -> i32>),
 }
 
 class!(Errhandler, "error handler", MPI_Errhandler, MPI_ERRHANDLER_NULL, MPI_ERR_ERRHANDLER);
@@ -27,8 +27,8 @@ pub fn install_predefined() {
 }
 
 impl Errhandler {
-    /// Handles the failure of `call` on the object `handle`.
-    pub fn invoke(&self, call: &str, handle: usize, error: &Error) {
+    /// Handles the failure of `call` on the object `handle`, and gives the code to return.
+    pub fn invoke(&self, call: &str, handle: usize, error: &Error) -> i32 {
         event::ERROR_RAISED.raise(&[error.code()]);
         match self {
             Self::Fatal => {
@@ -40,7 +40,7 @@ impl Errhandler {
                     format_args!("{call}: {error} ({})", String::from_utf8_lossy(&class.unwrap_or_default())),
                 )
             }
-            Self::Return => {}
+            Self::Return => error.code(),
             Self::User(_, function) => function(handle, error.code()),
         }
     }

@@ -2,9 +2,10 @@
 
 use std::ffi::c_void;
 
-use super::{Array, Committed, Count, Displacement, FromC, Late, MPI_Aint};
+use super::{Array, Committed, Count, Displacement, FromC, Late, MPI_Aint, MPI_Datatype};
 use crate::buffer::Buffer;
 use crate::coll::Blocks;
+use crate::consts::MPI_DATATYPE_NULL;
 use crate::error::{Error, Result};
 
 const IN_PLACE: usize = 1;
@@ -147,5 +148,31 @@ impl FromC<*mut c_void> for PointerOut {
 impl PointerOut {
     pub fn set(&self, address: usize) -> Result<()> {
         self.0.set(address as *mut c_void)
+    }
+}
+
+/// The datatype of a send or a receive. As in MPICH, it may be null if the count is zero.
+pub struct MessageType {
+    datatype: Option<Committed>,
+    name: &'static str,
+}
+
+impl FromC<MPI_Datatype> for MessageType {
+    #[inline(always)]
+    unsafe fn from_c(raw: MPI_Datatype, name: &'static str) -> Result<Self> {
+        // SAFETY: by the contract.
+        let datatype = (raw.address() != MPI_DATATYPE_NULL.address()).then(|| unsafe { Committed::from_c(raw, name) });
+        Ok(Self { datatype: datatype.transpose()?, name })
+    }
+}
+
+impl<const WRITTEN: bool> Address<WRITTEN> {
+    #[inline(always)]
+    pub fn message(self, count: Count, MessageType { datatype, name }: &MessageType) -> Result<Buffer> {
+        match datatype {
+            Some(datatype) => self.of(count, datatype),
+            None if count.0 == 0 => Ok(Buffer::EMPTY),
+            None => Err(error!(MPI_ERR_TYPE, "{name} = MPI_DATATYPE_NULL: there is data to move")),
+        }
     }
 }
