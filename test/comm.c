@@ -1,5 +1,6 @@
 // Making, comparing, naming and freeing communicators, and their hints.
 // ranks: 1 2 5
+// also with: coll_sm_after=0
 #include "support/hints.h"
 #include "support/members.h"
 

@@ -34,6 +34,7 @@ static void handlers(int old_names) {
 
     FAILS(MPI_Send(NULL, 0, MPI_INT, size, 0, child), MPI_ERR_RANK);
     CHECK(heard_on == child && class_of(heard) == MPI_ERR_RANK);
+    FAILS(MPI_Comm_set_errhandler(child, MPI_ERRHANDLER_NULL), MPI_ERR_ARG);
     EQUAL(MPI_Comm_call_errhandler(child, MPI_ERR_IO), MPI_SUCCESS);
     EQUAL(heard, MPI_ERR_IO);
     MPI_Comm_free(&child);

@@ -1,5 +1,6 @@
 // Sessions: without the world model, beside it, and after the runtime has ended.
 // ranks: 1 2 5
+// also with: coll_sm_after=0
 #include <unistd.h>
 
 #include "support/hints.h"

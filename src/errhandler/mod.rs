@@ -18,7 +18,8 @@ pub enum Errhandler {
     User(&'static Class, Box<dyn Fn(usize, i32)>),
 }
 
-class!(Errhandler, "error handler", MPI_Errhandler, MPI_ERRHANDLER_NULL, MPI_ERR_ERRHANDLER);
+// A program that was built for Open MPI 5 does not know MPI_ERR_ERRHANDLER, and expects this class of a bad handle.
+class!(Errhandler, "error handler", MPI_Errhandler, MPI_ERRHANDLER_NULL, MPI_ERR_ARG);
 
 pub fn install_predefined() {
     MPI_ERRORS_ARE_FATAL.place().install(Errhandler::Fatal);

@@ -10,7 +10,12 @@ places = set()
 
 def watch(frame, event, argument):
     frame.f_trace_lines = False
-    if event == "exception" and issubclass(argument[0], NotImplementedError):
+    # Cython raises it too, for `del buffer[i]`, which has nothing to do with MPI.
+    if (
+        event == "exception"
+        and issubclass(argument[0], NotImplementedError)
+        and not str(argument[1]).startswith("Subscript deletion")
+    ):
         places.add(f"{frame.f_code.co_filename}:{frame.f_lineno}")
     return watch
 
