@@ -10,7 +10,8 @@ static int calls, values[3], freed;
 static MPI_Count when, dropped;
 static MPI_T_event_registration registration;
 
-static void on_event(MPI_T_event_instance instance, MPI_T_event_registration from, MPI_T_cb_safety needed, void *level) {
+static void on_event(MPI_T_event_instance instance, MPI_T_event_registration from, MPI_T_cb_safety needed,
+                     void *level) {
     int source, first;
     CHECK(from == registration && needed <= (intptr_t)level);
     OK(MPI_T_event_copy(instance, values));

@@ -31,6 +31,9 @@ pub struct Occurrence {
 /// handle, the level of safety that is needed, and the tool's state.
 pub type Notify = Rc<dyn Fn(usize, usize, i32, usize)>;
 
+/// It takes the handle and the level of safety.
+type Farewell = Box<dyn FnOnce(usize, i32)>;
+
 pub struct Registration {
     event: &'static Event,
     handle: usize,
@@ -39,7 +42,7 @@ pub struct Registration {
     pub on_drop: RefCell<Option<Notify>>,
     dropped: Cell<usize>,
     /// Called once it is stopped and no callback of it is running.
-    pub on_free: Cell<Option<Box<dyn FnOnce(usize, i32)>>>,
+    pub on_free: Cell<Option<Farewell>>,
 }
 
 fn needed_safety() -> i32 {
