@@ -36,6 +36,4 @@ try:
     runpy.run_path(script, run_name="__main__")
 finally:
     if places:
-        sys.exit(
-            "\n".join(f"NotImplementedError at {place}" for place in sorted(places))
-        )
+        sys.exit("\n".join(f"NotImplementedError at {place}" for place in sorted(places)))
