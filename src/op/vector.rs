@@ -66,8 +66,11 @@ unsafe fn blocks<T: Copy, O: Binary<T>, const N: usize>(
         unsafe {
             let mut results = left.cast::<[T; N]>().add(block).read_unaligned();
             let rights = right.cast::<[T; N]>().add(block).read_unaligned();
-            for lane in 0..N {
+            // A debug build would make calls for each step of a `for`.
+            let mut lane = 0;
+            while lane < N {
                 results[lane] = O::apply(results[lane], rights[lane]);
+                lane += 1;
             }
             out.cast::<[T; N]>().add(block).write_unaligned(results);
         }
