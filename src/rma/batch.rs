@@ -26,6 +26,9 @@ const FULL: usize = 32 << 10;
 pub const ROOM: usize = 124 << 10;
 const _: () = assert!(FULL + 64 + RECORD_RUNS * size_of::<Run>() + 2 * RECORD_BYTES <= ROOM);
 
+/// The kernel looks up the pages of each piece anew: so many cost about as much as the call itself.
+const PIECES_PER_CALL: usize = 16;
+
 const WORD: usize = size_of::<u64>();
 
 #[derive(Clone, Copy)]
@@ -85,7 +88,7 @@ pub struct Batch {
     /// Where the fetched bytes go.
     results: Vec<(Buffer, Range<usize>)>,
     fetched: usize,
-    /// How many system calls the origin would need to apply it.
+    /// What it would cost the origin to apply it, in system calls.
     pub calls: usize,
 }
 
@@ -121,7 +124,8 @@ impl Batch {
             operand.read(given, start.add(1).cast::<Run>().add(runs.len()).cast());
             self.records.set_len(first + words);
         }
-        self.calls += action.copies();
+        let pieces: usize = runs.iter().map(|run| run.count as usize).sum();
+        self.calls += action.copies() * (1 + pieces / PIECES_PER_CALL);
         if action.fetches {
             self.fetched += 1 + range.len();
             self.results.push((result.clone(), range));
