@@ -26,13 +26,14 @@ mod bsend;
 mod comm;
 mod errhandler;
 mod instance;
+mod session;
 mod topo;
 
 mod external32;
 mod io;
 mod partitioned;
 mod rma;
-mod session;
+
 mod tool;
 
 mod api;

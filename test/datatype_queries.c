@@ -1,5 +1,7 @@
 // Measuring, naming, finding and packing with datatypes.
 // ranks: 2
+#include <mpi-ext.h>
+
 #include "support/hints.h"
 
 static int size_of(MPI_Datatype type) {
@@ -99,6 +101,15 @@ static void fortran_kinds(void) {
     FAILS(MPI_Type_create_f90_integer(99, &type), MPI_ERR_ARG);
 }
 
+/* IEEE binary16: 1.5 on each of the two ranks makes 3, and (1.5 + 1.5i) squared is 4.5i. */
+static void half_precision(void) {
+    uint16_t in[2] = {0x3e00, 0x3e00}, out[2];
+    MPI_Allreduce(in, out, 1, MPIX_C_FLOAT16, MPI_SUM, WORLD);
+    EQUAL(out[0], 0x4200);
+    MPI_Allreduce(in, out, 1, MPIX_C_SHORT_FLOAT_COMPLEX, MPI_PROD, WORLD);
+    CHECK(out[0] == 0 && out[1] == 0x4480);
+}
+
 static void lookups(void) {
     MPI_Datatype type;
     MPI_Type_match_size(MPI_TYPECLASS_INTEGER, 2, &type);
@@ -121,6 +132,7 @@ int main(void) {
     measures();
     packing();
     fortran_kinds();
+    half_precision();
     lookups();
     MPI_Finalize();
 }

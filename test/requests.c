@@ -3,7 +3,7 @@
 #include "support/check.h"
 
 static int next, before;
-#define UNTOUCHED 12345
+
 
 enum { WAIT, TEST, LOOK, MANNERS };
 
@@ -37,13 +37,13 @@ static void clean_up(MPI_Request requests[5], const int values[5], int manner, i
 
 static void all(int manner, int truncated) {
     MPI_Request requests[5];
-    MPI_Status statuses[5] = {[0].MPI_ERROR = UNTOUCHED};
+    MPI_Status statuses[5] = {[0].MPI_ERROR = -1};
     int values[5], flag = manner == WAIT, code = 0;
     post(requests, values, truncated);
     if (manner == WAIT) code = MPI_Waitall(5, requests, statuses);
     while (!flag && !code) code = manner == TEST ? MPI_Testall(5, requests, &flag, statuses) : MPI_Request_get_status_all(5, requests, &flag, statuses);
     FAILS(code, truncated < 0 ? MPI_SUCCESS : MPI_ERR_IN_STATUS);
-    EQUAL(statuses[0].MPI_ERROR, truncated < 0 ? UNTOUCHED : MPI_SUCCESS);
+    EQUAL(statuses[0].MPI_ERROR, MPI_SUCCESS);
     if (truncated >= 0) FAILS(statuses[truncated].MPI_ERROR, MPI_ERR_TRUNCATE);
     for (int i = 0; i < 5; i++) EQUAL(statuses[i].MPI_TAG, i == 1 || i == 2 ? MPI_ANY_TAG : i);
     clean_up(requests, values, manner, truncated);

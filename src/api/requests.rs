@@ -50,38 +50,37 @@ impl Requests for Array<Option<Obj<Request>>> {
     }
 }
 
-/// The errors of a call that completes several requests, by position among its statuses.
+/// The first error of a call that completes several requests.
 #[derive(Default)]
-struct Failures(Vec<(usize, Error)>);
+struct Failure(Option<Error>);
 
-impl Failures {
+impl Failure {
+    /// Success is written too: the standard does not ask it, but programs read it.
     #[inline(always)]
-    fn note(&mut self, position: usize, result: Result<()>) {
-        result.unwrap_or_else(|error| self.0.push((position, error)));
+    fn note(&mut self, result: Result<()>, status: StatusOut) {
+        status.update(|status| status.error = result.as_ref().map_or_else(Error::code, |()| MPI_SUCCESS));
+        result.unwrap_or_else(|error| _ = self.0.get_or_insert(error));
     }
 
     #[inline(always)]
-    fn report(self, count: usize, statuses: StatusOut) -> Result<()> {
-        let Some((_, first)) = self.0.first() else { return Ok(()) };
-        (0..count).for_each(|position| statuses.at(position).update(|status| status.error = MPI_SUCCESS));
-        self.0.iter().for_each(|(position, error)| statuses.at(*position).update(|status| status.error = error.code()));
-        Err(first.clone().with_code(MPI_ERR_IN_STATUS))
+    fn report(self) -> Result<()> {
+        self.0.map_or(Ok(()), |error| Err(error.with_code(MPI_ERR_IN_STATUS)))
     }
 }
 
 #[inline(always)]
 fn finish_all(count: usize, requests: &impl Requests, statuses: StatusOut) -> Result<()> {
-    let mut failures = Failures::default();
+    let mut failure = Failure::default();
     for index in 0..count {
         match requests.active(index)? {
             Some(request) => {
                 request.wait_until_complete();
-                failures.note(index, requests.finish(index, &request, statuses.at(index)));
+                failure.note(requests.finish(index, &request, statuses.at(index)), statuses.at(index));
             }
             None => statuses.at(index).set_empty(),
         }
     }
-    failures.report(count, statuses)
+    failure.report()
 }
 
 fn test_all(count: usize, requests: &impl Requests, flag: &Out<bool>, statuses: StatusOut) -> Result<()> {
@@ -158,15 +157,15 @@ fn finish_some(
     if let Search::NoneActive = found {
         return outcount.set(None);
     }
-    let (mut done, mut failures, outcount) = (0, Failures::default(), outcount.required()?);
+    let (mut done, mut failure, outcount) = (0, Failure::default(), outcount.required()?);
     while let Search::Complete(index, request) = found {
         indices.set_at(done, index)?;
-        failures.note(done, requests.finish(index, &request, statuses.at(done)));
+        failure.note(requests.finish(index, &request, statuses.at(done)), statuses.at(done));
         done += 1;
         found = search(index + 1..count, requests)?;
     }
     outcount.set(Some(done))?;
-    failures.report(done, statuses)
+    failure.report()
 }
 
 /// Whether a request is complete or inactive, after a pass of progress if it is not.

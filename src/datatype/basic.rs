@@ -17,6 +17,7 @@ pub enum Scalar {
     U16,
     U32,
     U64,
+    F16,
     F32,
     F64,
     /// C's `long double`.
@@ -30,7 +31,7 @@ impl Scalar {
     pub fn size(self) -> usize {
         match self {
             I8 | U8 => 1,
-            I16 | U16 => 2,
+            I16 | U16 | F16 => 2,
             I32 | U32 | F32 => 4,
             I64 | U64 | F64 => 8,
             I128 | LongDouble | F128 => 16,
@@ -51,7 +52,7 @@ pub enum Number {
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Family {
     CInteger,
-    /// Fortran's integers, and `MPI_AINT` and its kin: no logical operations.
+    /// Fortran's integers: no logical operations.
     Integer,
     Floating,
     Logical,
@@ -101,13 +102,13 @@ macro_rules! basics {
     };
 }
 
-// Open MPI does arithmetic on MPI_CHAR and MPI_BYTE, and programs rely on it.
+// Open MPI does arithmetic on MPI_CHAR and MPI_BYTE and logic on MPI_AINT, and programs rely on it.
 basics! {
     CInteger, Real(CHAR) => MPI_CHAR;
     CInteger, Real(I8) => MPI_SIGNED_CHAR MPI_INT8_T;
     CInteger, Real(I16) => MPI_SHORT MPI_INT16_T;
     CInteger, Real(I32) => MPI_INT MPI_INT32_T;
-    CInteger, Real(I64) => MPI_LONG MPI_LONG_LONG_INT MPI_INT64_T;
+    CInteger, Real(I64) => MPI_LONG MPI_LONG_LONG_INT MPI_INT64_T MPI_AINT MPI_OFFSET MPI_COUNT;
     CInteger, Real(U8) => MPI_UNSIGNED_CHAR MPI_UINT8_T MPI_BYTE MPI_CHARACTER;
     CInteger, Real(U16) => MPI_UNSIGNED_SHORT MPI_UINT16_T;
     CInteger, Real(U32) => MPI_UNSIGNED MPI_UINT32_T;
@@ -115,12 +116,14 @@ basics! {
     Integer, Real(I8) => MPI_INTEGER1;
     Integer, Real(I16) => MPI_INTEGER2;
     Integer, Real(I32) => MPI_INTEGER MPI_INTEGER4;
-    Integer, Real(I64) => MPI_INTEGER8 MPI_AINT MPI_OFFSET MPI_COUNT;
+    Integer, Real(I64) => MPI_INTEGER8;
     Integer, Real(I128) => MPI_INTEGER16;
+    Floating, Real(F16) => MPIX_SHORT_FLOAT;
     Floating, Real(F32) => MPI_FLOAT MPI_REAL MPI_REAL4;
     Floating, Real(F64) => MPI_DOUBLE MPI_DOUBLE_PRECISION MPI_REAL8;
     Floating, Real(LongDouble) => MPI_LONG_DOUBLE;
     Floating, Real(F128) => MPI_REAL16;
+    Floating, Complex(F16) => MPIX_C_SHORT_FLOAT_COMPLEX MPIX_CXX_SHORT_FLOAT_COMPLEX;
     Floating, Complex(F32) => MPI_C_COMPLEX MPI_CXX_COMPLEX MPI_COMPLEX MPI_COMPLEX8;
     Floating, Complex(F64) => MPI_C_DOUBLE_COMPLEX MPI_CXX_DOUBLE_COMPLEX MPI_DOUBLE_COMPLEX MPI_COMPLEX16;
     Floating, Complex(LongDouble) => MPI_C_LONG_DOUBLE_COMPLEX MPI_CXX_LONG_DOUBLE_COMPLEX OMPI_MPI_LDBLCPLEX;

@@ -33,7 +33,7 @@ macro_rules! ring {
 use std::ops::{Add, Mul, Sub};
 
 ring!(wrapping_add, wrapping_sub, wrapping_mul: i8 i16 i32 i64 i128 u8 u16 u32 u64);
-ring!(add, sub, mul: f32 f64);
+ring!(add, sub, mul: half::f16 f32 f64);
 
 #[derive(Clone, Copy)]
 #[repr(C)]

@@ -33,11 +33,11 @@ enum Change {
 /// In a batch, an operation and a representation go by their places in these lists.
 const OPERATIONS: [Builtin; 12] = [Sum, Max, Min, Prod, Land, Lor, Lxor, Band, Bor, Bxor, Maxloc, Minloc];
 #[rustfmt::skip]
-const NUMBERS: [Number; 25] = [
+const NUMBERS: [Number; 27] = [
     Real(F64), Real(I64), Real(I32), Real(F32), Real(U64), Real(U32), Real(I8), Real(U8), Real(I16), Real(U16),
     Real(I128), Real(LongDouble), Real(F128), Complex(F32), Complex(F64), Complex(LongDouble), Complex(F128),
     Pair(I16, I32), Pair(I32, I32), Pair(I64, I32), Pair(F32, I32), Pair(F64, I32), Pair(LongDouble, I32),
-    Pair(F32, F32), Pair(F64, F64),
+    Pair(F32, F32), Pair(F64, F64), Real(F16), Complex(F16),
 ];
 
 impl Action {

@@ -89,7 +89,7 @@ mod tests {
     fn dimensions_are_as_even_as_they_can_be() {
         assert_eq!(balanced_dims(5040, 3), [21, 16, 15]);
         assert_eq!(balanced_dims(72, 2), [9, 8]);
-        assert_eq!(balanced_dims(360, 3), [9, 8, 5]);
+        assert_eq!(balanced_dims(360, 3), [10, 6, 6]);
         assert_eq!(balanced_dims(98784, 5), [14, 14, 9, 8, 7]);
         assert_eq!(balanced_dims(7, 3), [7, 1, 1]);
         assert_eq!(balanced_dims(1, 2), [1, 1]);

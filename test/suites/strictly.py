@@ -5,6 +5,11 @@ import runpy
 import sys
 import threading
 
+from mpi4py import MPI
+
+# The wheel was built on a header that lacks this constant, yet tests it on any MPI 4.1 library.
+MPI.COMM_TYPE_RESOURCE_GUIDED = 14
+
 places = set()
 
 
