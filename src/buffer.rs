@@ -96,6 +96,38 @@ impl Buffer {
         }
     }
 
+    /// [`Self::read`], to memory that another processor has cached.
+    ///
+    /// # Safety
+    /// As for [`Self::read`].
+    #[inline(always)]
+    pub unsafe fn export(&self, range: Range<usize>, to: *mut u8) {
+        // SAFETY: by the contract.
+        unsafe {
+            if range.end - range.start < copy::OVERWRITE_FROM {
+                self.read(range, to)
+            } else {
+                self.export_long(range, to)
+            }
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn export_long(&self, range: Range<usize>, to: *mut u8) {
+        assert!(range.end <= self.len);
+        let mut bounce = std::mem::MaybeUninit::<[u128; 1024]>::uninit();
+        // SAFETY: the range is within the buffer, and a piece fits in `bounce`.
+        unsafe {
+            if let Some(start) = self.contiguous() {
+                return copy::overwrite(start.add(range.start), to, range.len());
+            }
+            for piece in pieces(range.len(), size_of_val(&bounce)) {
+                self.read(range.start + piece.start..range.start + piece.end, bounce.as_mut_ptr().cast());
+                copy::overwrite(bounce.as_ptr().cast(), to.add(piece.start), piece.len());
+            }
+        }
+    }
+
     /// Fills its packed bytes `range` from `from`. Whatever falls past its end is dropped.
     ///
     /// # Safety
@@ -119,7 +151,7 @@ impl Buffer {
         // SAFETY: both buffers hold `len` bytes, and the standard forbids them to overlap.
         unsafe {
             match (self.contiguous(), source.contiguous()) {
-                (Some(to), Some(from)) if to == from => {}
+                _ if self.base == source.base && self.scattered == source.scattered => {}
                 (_, Some(from)) => self.write(0..len, from),
                 (Some(to), None) => source.read(0..len, to),
                 (None, None) => {

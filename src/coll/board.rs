@@ -147,7 +147,10 @@ impl Board {
     #[inline(always)]
     pub async fn posted(&self, member: usize, round: Round) -> usize {
         let notice = self.notice(member, round);
-        until(|| notice.round.load(Acquire) == round.0).await;
+        let is_there = || notice.round.load(Acquire) == round.0;
+        if engine::soon(|| is_there().then_some(())).is_none() {
+            until(is_there).await;
+        }
         (notice.about.load(Relaxed) >> 16) as usize
     }
 

@@ -113,7 +113,7 @@ impl<'a> Call<'a> {
     }
 
     pub async fn exchange(&self, to: usize, send: Buffer, from: usize, receive: Buffer) -> usize {
-        let (receive, send) = (self.start_receive(from, receive), self.start_send(to, send));
+        let (send, receive) = (self.start_send(to, send), self.start_receive(from, receive));
         self.wait(send).await;
         self.wait(receive).await
     }

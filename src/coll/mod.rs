@@ -53,7 +53,9 @@ pub async fn barrier(call: &Call<'_>) {
 pub async fn bcast(call: &Call<'_>, buffer: &Buffer, root: Root) {
     if call.is_inter() {
         inter::bcast(call, buffer, root).await;
-    } else if let Some(board) = call.board().await {
+    } else if call.size() > 2
+        && let Some(board) = call.board().await
+    {
         shared::movement::bcast(call, &board, buffer, root.rank(call)).await;
     } else {
         messages::movement::bcast(call, buffer, root.rank(call)).await;
@@ -64,7 +66,9 @@ pub async fn bcast(call: &Call<'_>, buffer: &Buffer, root: Root) {
 pub async fn allgather(call: &Call<'_>, send: Option<&Buffer>, receive: &Blocks) {
     if let (true, Some(send)) = (call.is_inter(), send) {
         messages::movement::all_pairs(call, |_| send.clone(), receive).await;
-    } else if let Some(board) = call.board().await {
+    } else if shared::pays(call.size() - 1, receive.longest())
+        && let Some(board) = call.board().await
+    {
         shared::movement::allgather(call, &board, send, receive).await;
     } else {
         messages::movement::allgather(call, send, receive).await;
@@ -74,7 +78,8 @@ pub async fn allgather(call: &Call<'_>, send: Option<&Buffer>, receive: &Blocks)
 /// `send` is `None` when the blocks to send are in `receive`.
 pub async fn alltoall(call: &Call<'_>, send: Option<&Blocks>, receive: &Blocks) {
     if let Blocks::Even { whole, .. } = receive
-        && shared::movement::suits_alltoall(call.size(), whole.len())
+        && shared::pays(1, whole.len() / call.size())
+        && whole.len() <= board::LONGEST_POST
         && let Some(board) = call.board().await
     {
         shared::movement::alltoall(call, &board, send.unwrap_or(receive), receive).await;
@@ -102,7 +107,9 @@ pub async fn allreduce(call: &Call<'_>, send: &Buffer, receive: &Buffer, reducer
     let (input, output) = (Packed::input(send), Packed::output(receive));
     if call.is_inter() {
         inter::allreduce(call, input.span, output.span, reducer).await;
-    } else if let Some(board) = shared::reduction::board_for(call, reducer).await {
+    } else if shared::pays(call.size() - 1, send.len())
+        && let Some(board) = shared::reduction::board_for(call, reducer).await
+    {
         shared::reduction::reduce(call, &board, input.span, output.span, reducer, None).await;
     } else {
         messages::reduction::allreduce(call, input.span, output.span, reducer).await;
@@ -118,7 +125,9 @@ pub async fn reduce_scatter(call: &Call<'_>, send: &Buffer, receive: &Buffer, re
     let output = if in_place { Packed::apart(receive) } else { Packed::output(receive) };
     if call.is_inter() {
         inter::reduce_scatter(call, input.span, output.span, reducer, shares).await;
-    } else if let Some(board) = shared::reduction::board_for(call, reducer).await {
+    } else if shared::pays(1, send.len() / call.size())
+        && let Some(board) = shared::reduction::board_for(call, reducer).await
+    {
         shared::reduction::reduce_scatter(call, &board, input.span, output.span, reducer, shares).await;
     } else {
         messages::reduction::reduce_scatter(call, input.span, output.span, reducer, shares).await;

@@ -59,6 +59,13 @@ impl Span {
         unsafe { source.read(offset..offset + self.len, self.start) }
     }
 
+    /// [`Self::pack`], for a span that other processors have cached.
+    #[inline(always)]
+    pub fn export(self, source: &Buffer, offset: usize) {
+        // SAFETY: the span has the room.
+        unsafe { source.export(offset..offset + self.len, self.start) }
+    }
+
     /// The reverse of [`Self::pack`], as far as `target` has room.
     #[inline(always)]
     pub fn unpack(self, target: &Buffer, offset: usize) {

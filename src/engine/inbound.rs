@@ -9,7 +9,7 @@ use super::peer::Peer;
 use super::request::Request;
 use super::status::Status;
 use super::wire::{self, Control};
-use super::{FROM_NOBODY, outbound, progress, transfer, wait};
+use super::{FROM_NOBODY, outbound, transfer, wait};
 use crate::buffer::Buffer;
 use crate::object::{AnyObj, Obj, class};
 use crate::proc::Proc;
@@ -205,24 +205,21 @@ pub fn cancel(request: &Obj<Request>) {
     }
 }
 
-/// How often a blocking receive looks at its sender's lane alone, before it serves everything else too.
-const DIRECT_LOOKS: usize = 512;
-
 /// Completes a blocking receive straight from the lane, with no request, if a small message soon comes.
 #[inline(always)]
 pub fn receive_directly(from: Proc, pattern: Envelope, buffer: &Buffer) -> Option<Status> {
     let (peer, matcher) = (Peer::known(from)?, MATCHER.borrow());
-    if !matcher.posted.is_empty() || !matcher.unexpected.is_empty() || progress::has_chores() || !wait::may_spin() {
+    if !matcher.posted.is_empty() || !matcher.unexpected.is_empty() {
         return None;
     }
-    let frame = (0..DIRECT_LOOKS).find_map(|_| peer.endpoint.peek())?;
+    let frame = wait::soon(|| peer.endpoint.peek())?;
     let envelope = Envelope::from_words(frame.header.words);
     if frame.header.kind != wire::EAGER || !pattern.accepts(envelope) || frame.len > buffer.len() {
         return None;
     }
     // SAFETY: the frame holds that many bytes.
     unsafe { buffer.write(0..frame.len, frame.payload) };
-    peer.endpoint.consume();
+    peer.endpoint.consume(&frame);
     Some(status_of(envelope, frame.len))
 }
 

@@ -34,7 +34,7 @@ pub use progress::{bytes_moved, nothing_arriving, open, stir};
 pub use request::{Driver, Request, Work};
 pub use status::Status;
 pub use task::{block_on, spawn, until};
-pub use wait::{poll, wait_for};
+pub use wait::{is_crowded, poll, soon, wait_for};
 
 use crate::consts::{MPI_MESSAGE_NO_PROC, MPI_PROC_NULL};
 

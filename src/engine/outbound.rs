@@ -37,7 +37,7 @@ pub fn send_at_once(outgoing: Outgoing, buffer: &Buffer) -> bool {
 
 #[inline(always)]
 fn send_unasked(peer: &Peer, envelope: Envelope, buffer: &Buffer) -> bool {
-    if buffer.len() <= wire::SMALL {
+    if buffer.len() <= wire::SMALL || buffer.len() <= wire::fragment(buffer, buffer.len(), &peer.endpoint) {
         send_bytes(peer, Header { kind: wire::EAGER, words: envelope.to_words() }, buffer, 0..buffer.len())
     } else {
         send_in_pieces(peer, envelope, buffer, wire::NO_ID)
@@ -47,13 +47,15 @@ fn send_unasked(peer: &Peer, envelope: Envelope, buffer: &Buffer) -> bool {
 #[inline(always)]
 pub fn send_bytes(peer: &Peer, header: Header, buffer: &Buffer, range: Range<usize>) -> bool {
     // SAFETY: the lane gives the room that was asked for.
-    peer.endpoint.send(header, range.end - range.start, |to| unsafe { buffer.read(range, to) })
+    peer.endpoint.send(header, range.end - range.start, |room| unsafe {
+        if room.remote { buffer.export(range, room.start) } else { buffer.read(range, room.start) }
+    })
 }
 
 /// Sends all of a medium message, or nothing.
 fn send_in_pieces(peer: &Peer, envelope: Envelope, buffer: &Buffer, id: u32) -> bool {
-    let (len, fragment) = (buffer.len(), wire::fragment(buffer.len()));
-    if len > wire::MEDIUM || !peer.endpoint.has_room(1 + len.div_ceil(fragment), len) {
+    let (len, fragment) = (buffer.len(), wire::fragment(buffer, buffer.len(), &peer.endpoint));
+    if len > wire::MEDIUM || !peer.endpoint.has_room(len.div_ceil(fragment), len.min(fragment)) {
         return false;
     }
     let header = Header { kind: wire::BEGIN, words: envelope.to_words() };

@@ -83,8 +83,8 @@ impl Peer {
     #[inline]
     pub fn try_control(&self, control: Control) -> bool {
         // SAFETY: the lane gives the room that was asked for.
-        self.endpoint.send(control.header, size_of::<[u64; 3]>(), |to| unsafe {
-            to.cast::<[u64; 3]>().write_unaligned(control.notes);
+        self.endpoint.send(control.header, size_of::<[u64; 3]>(), |room| unsafe {
+            room.start.cast::<[u64; 3]>().write_unaligned(control.notes);
         })
     }
 

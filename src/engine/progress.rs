@@ -72,8 +72,9 @@ fn take_frames(enough: &dyn Fn() -> bool) {
         index = if index + 1 == peers.len() { 0 } else { index + 1 };
         for _ in 0..BATCH {
             let Some(frame) = peer.endpoint.peek() else { break };
+
             inbound::handle(peer, frame);
-            peer.endpoint.consume();
+            peer.endpoint.consume(&frame);
             stir();
             if enough() {
                 return CURSOR.set(index);

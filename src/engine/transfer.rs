@@ -140,7 +140,7 @@ pub fn push_streams(peer: &Peer) {
     let mut streams = peer.streams.borrow_mut();
     for _ in 0..BURST {
         let Some(Stream { serial, buffer, left, .. }) = streams.front_mut() else { return };
-        let piece = left.start..left.end.min(left.start + wire::fragment(left.end));
+        let piece = left.start..left.end.min(left.start + wire::fragment(buffer, left.end, &peer.endpoint));
         let header = Header { kind: wire::DATA, words: [*serial, piece.start as u64] };
         if !outbound::send_bytes(peer, header, buffer, piece.clone()) {
             return;

@@ -11,12 +11,10 @@ use crate::sys::lock::{self, Guarded};
 use crate::transport::sm::node::{self, Desk};
 
 /// Idle passes before the first yield, in case the rank that we wait for shares our processor.
-const SPINS: u32 = 2000;
+const SPINS: u32 = 500;
 const AWAKE: Duration = Duration::from_millis(2);
 /// A yield that lasts this long gave a whole time slice to someone who computes.
 const SLOW_YIELD: Duration = Duration::from_millis(1);
-/// How long yields are avoided after two slow ones within that time. The kernel runs a woken sleeper at once.
-const SHYNESS: Duration = Duration::from_millis(50);
 const FIRST_SLEEP: Duration = Duration::from_micros(200);
 const LONGEST_SLEEP: Duration = Duration::from_millis(200);
 
@@ -26,8 +24,7 @@ struct State {
     crowded: Cell<bool>,
     sleepers: Cell<u32>,
     idle_polls: Cell<u32>,
-    last_slow_yield: Cell<Duration>,
-    shy_until: Cell<Duration>,
+    yields: YieldRecord,
 }
 
 static STATE: Guarded<State> = Guarded::new(State {
@@ -35,9 +32,30 @@ static STATE: Guarded<State> = Guarded::new(State {
     crowded: Cell::new(false),
     sleepers: Cell::new(0),
     idle_polls: Cell::new(0),
-    last_slow_yield: Cell::new(Duration::ZERO),
-    shy_until: Cell::new(Duration::ZERO),
+    yields: YieldRecord { quick: Cell::new(0), penalty: Cell::new(0), skips: Cell::new(0) },
 });
+
+/// While yields keep being slow, more and more waits sleep instead: the kernel runs a woken sleeper at once.
+struct YieldRecord {
+    /// How many have been quick since the last slow one.
+    quick: Cell<u32>,
+    penalty: Cell<u32>,
+    skips: Cell<u32>,
+}
+
+impl YieldRecord {
+    fn skip(&self) -> bool {
+        self.skips.replace(self.skips.get().saturating_sub(1)) > 0
+    }
+
+    fn note(&self, length: Duration) {
+        if length < SLOW_YIELD {
+            return self.quick.update(|count| count.saturating_add(1));
+        }
+        self.penalty.update(|penalty| if self.quick.take() < 32 { 1023.min(2 * penalty + 1) } else { 0 });
+        self.skips.set(self.penalty.get());
+    }
+}
 
 pub fn configure(job: &Job) {
     STATE.desk.set(Some(node::get().desk(job.me)));
@@ -57,8 +75,26 @@ pub fn is_crowded() -> bool {
 
 /// Whether a short spin keeps no other rank or thread from running.
 #[inline(always)]
-pub fn may_spin() -> bool {
+fn may_spin() -> bool {
     !is_crowded() && !lock::is_shared()
+}
+
+/// Spins briefly on a condition that another processor is about to make true, with nothing else in the loop.
+#[inline(always)]
+pub fn soon<T>(mut look: impl FnMut() -> Option<T>) -> Option<T> {
+    const LOOKS: u32 = 64;
+    look().or_else(|| {
+        (0..if may_spin() && !progress::has_chores() { LOOKS } else { 0 }).find_map(|looks| (pause(looks), look()).1)
+    })
+}
+
+/// Between two looks at a line that another processor will write. Looking less often lets its write through sooner.
+#[inline(always)]
+fn pause(looks: u32) {
+    std::hint::spin_loop();
+    if looks >= 8 {
+        std::hint::spin_loop();
+    }
 }
 
 #[inline(always)]
@@ -154,6 +190,7 @@ impl Waiter {
         if progress::activity() != self.activity {
             *self = Self::new();
         } else if self.idle_turns < SPINS && may_spin() {
+            pause(self.idle_turns);
             self.idle_turns += 1;
         } else {
             self.rest();
@@ -169,14 +206,11 @@ impl Waiter {
         if self.yielding_since.is_zero() {
             self.yielding_since = now;
         }
-        if now - self.yielding_since >= AWAKE || now < STATE.shy_until.get() {
+        if now - self.yielding_since >= AWAKE || STATE.yields.skip() {
             self.sleep = Some(Sleep::new());
             return;
         }
         lock::unlocked(std::thread::yield_now);
-        let after = sys::now();
-        if after - now >= SLOW_YIELD && after - STATE.last_slow_yield.replace(after) < SHYNESS {
-            STATE.shy_until.set(after + SHYNESS);
-        }
+        STATE.yields.note(sys::now() - now);
     }
 }

@@ -1,6 +1,7 @@
 //! The kinds of frame, and the sizes at which a message changes protocol.
 
-use crate::transport::{Frame, Header};
+use crate::buffer::Buffer;
+use crate::transport::{Endpoint, Frame, Header};
 
 /// A whole message. The header holds its envelope.
 pub const EAGER: u8 = 0;
@@ -25,12 +26,14 @@ pub const NO_ID: u32 = u32::MAX;
 /// Up to here a message is one frame, and a send never waits for a receive. Open MPI promises as much.
 pub const SMALL: usize = 4096;
 /// Up to here a message is sent unasked if there is room.
-pub const MEDIUM: usize = 128 << 10;
+pub const MEDIUM: usize = 256 << 10;
 
-/// The frame size for a message of `len` bytes: enough frames for the two copies to overlap.
+/// The frame size for a message of `len` bytes: enough frames for the two copies to overlap, but each
+/// costs as much as copying some kilobytes. Packing is slower than copying, so there the overlap pays sooner.
 #[inline]
-pub fn fragment(len: usize) -> usize {
-    (len / 4).next_power_of_two().clamp(4096, 32 << 10)
+pub fn fragment(buffer: &Buffer, len: usize, endpoint: &Endpoint) -> usize {
+    let shortest = if buffer.contiguous().is_some() { 16 << 10 } else { SMALL };
+    (len / 4).next_power_of_two().clamp(shortest, endpoint.longest_frame())
 }
 
 /// A frame that carries only numbers.

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::batch::{Batch, Record};
 use super::tray::Errand;
-use super::{Action, Win, is_crowded};
+use super::{Action, Win};
 use crate::engine::{self, until};
 use crate::sys;
 use crate::sys::process::{self, Direction};
@@ -45,7 +45,7 @@ impl Courier {
 
     fn is_worth_offering(&self, calls: usize) -> bool {
         let skips = self.skips.replace(self.skips.get().saturating_sub(1));
-        calls >= CALLS_WORTH_A_SWITCH || (skips == 0 && !is_crowded())
+        calls >= CALLS_WORTH_A_SWITCH || (skips == 0 && !engine::is_crowded())
     }
 
     fn note_offer(&self, taken: bool) {
@@ -94,7 +94,7 @@ impl Win {
 
         let half = len / 2;
         let second = [action.fetches.into(), local as usize + half, remote + half, len - half].map(|word| word as u64);
-        let posted = (len >= SHARED_OUT && !is_crowded()).then(|| self.lay(rank, Errand::Copy, &second));
+        let posted = (len >= SHARED_OUT && !engine::is_crowded()).then(|| self.lay(rank, Errand::Copy, &second));
         let Some(posted) = posted.flatten() else { return copy(0, len) };
         let (copied_first, mut copied_second) = (copy(0, half), [0]);
         engine::block_on(posted.collect(&mut copied_second, || true));

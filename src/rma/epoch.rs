@@ -274,7 +274,7 @@ impl Win {
     fn serve_others(&self) {
         self.epochs.breath.set(if self.has_service {
             0
-        } else if super::is_crowded() {
+        } else if engine::is_crowded() {
             7
         } else {
             255

@@ -42,10 +42,10 @@ use link::Link;
 use memory::{Block, View};
 
 use crate::coll::Team;
+use crate::engine;
 use crate::errhandler::HandlerSlot;
 use crate::object::class;
 use crate::transport::sm::node;
-use crate::{engine, rte};
 
 pub struct Win {
     pub team: Team,
@@ -131,9 +131,4 @@ impl Win {
             node::get().wake(self.team.group.procs());
         }
     }
-}
-
-/// Whether ranks outnumber processors.
-fn is_crowded() -> bool {
-    rte::job().size > rte::job().processors
 }

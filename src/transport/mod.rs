@@ -7,7 +7,7 @@ pub mod sm;
 use std::cell::OnceCell;
 
 pub use sm::Endpoint;
-pub use sm::lane::{Frame, Header};
+pub use sm::link::{Frame, Header};
 
 use crate::error::Result;
 use crate::mca::{Framework, params};

@@ -66,7 +66,7 @@ pub fn others(call: &Call) -> impl DoubleEndedIterator<Item = usize> + use<> {
 /// Every rank sends straight to every other.
 pub async fn all_pairs(call: &Call<'_>, send: impl Fn(usize) -> Buffer, receive: &Blocks) {
     let receives = others(call).rev().map(|rank| call.start_receive(rank, receive.get(rank)));
-    let requests = receives.chain(others(call).map(|rank| call.start_send(rank, send(rank)))).collect();
+    let requests = others(call).map(|rank| call.start_send(rank, send(rank))).chain(receives).collect();
     if !call.is_inter() {
         call.copy(&send(call.rank()), &receive.get(call.rank()));
     }
@@ -84,8 +84,12 @@ pub async fn swap_in_place(call: &Call<'_>, blocks: &Blocks) {
 
 pub async fn allgather(call: &Call<'_>, send: Option<&Buffer>, receive: &Blocks) {
     let (rank, size) = (call.rank(), call.size());
+    if size <= 3 {
+        let own = receive.get(rank);
+        return all_pairs(call, |_| send.unwrap_or(&own).clone(), receive).await;
+    }
     send.inspect(|own| call.copy(own, &receive.get(rank)));
-    if size > 3 && receive.longest() <= 4096 {
+    if receive.longest() <= 4096 {
         return bruck(call, receive).await;
     }
     // A ring: each step passes on the block that the last one brought.

@@ -1,14 +1,18 @@
 //! Reductions by messages. All but the scans follow the canonical tree (see [`Reducer`]).
 
 use super::movement::{self, distances, others};
+use crate::buffer::pieces;
 use crate::coll::span::Span;
 use crate::coll::{Blocks, Call, Root, Shares};
 use crate::op::Reducer;
 use crate::sys::scratch::Scratch;
 
+/// How much of a rank's share is folded at a time, so that the operands stay in its cache.
+const SEGMENT: usize = 256 << 10;
+
 /// Whether it pays to share out the folding, at a message for every pair of ranks.
 fn is_long(call: &Call, input: Span) -> bool {
-    call.size() > 1 && input.len() >= (16 << 10) * call.size()
+    call.size() > 1 && input.len() >= (32 << 10) * call.size()
 }
 
 async fn receive(call: &Call<'_>, from: usize, span: Span) {
@@ -66,9 +70,12 @@ async fn tree(call: &Call<'_>, input: Span, output: Span, reducer: &Reducer, roo
 
 pub async fn allreduce(call: &Call<'_>, input: Span, output: Span, reducer: &Reducer) {
     if is_long(call, input) {
-        let shares = Shares::split(input.len(), call.size(), reducer);
-        pairwise(call, input, output.slice(shares.range(call.rank())), reducer, &shares).await;
-        movement::allgather(call, None, &blocks(call, output, &shares)).await;
+        for segment in pieces(input.len(), reducer.whole_units(SEGMENT * call.size())) {
+            let (input, output) = (input.slice(segment.clone()), output.slice(segment));
+            let shares = Shares::split(input.len(), call.size(), reducer);
+            pairwise(call, input, output.slice(shares.range(call.rank())), reducer, &shares).await;
+            movement::allgather(call, None, &blocks(call, output, &shares)).await;
+        }
     } else if call.size().is_power_of_two() {
         // Recursive doubling.
         let (theirs, mut partial) = (Scratch::new(input.len()), input);

@@ -38,7 +38,7 @@ pub async fn bcast(call: &Call<'_>, board: &Board, buffer: &Buffer, root: usize)
         let len = pipelined(total).min(total - offset);
         if board.rank == root {
             let draft = board.draft(round, len).await;
-            draft.span.pack(buffer, offset);
+            draft.span.export(buffer, offset);
             board.post(draft, total);
         } else {
             board.read(root, round, len).unpack(buffer, offset);
@@ -62,7 +62,7 @@ pub async fn allgather(call: &Call<'_>, board: &Board, send: Option<&Buffer>, re
         let round = board.next_round();
         let draft = board.draft(round, piece_of(source.len())).await;
         let posted = draft.span;
-        posted.pack(source, offset.min(source.len()));
+        posted.export(source, offset.min(source.len()));
         board.post(draft, source.len());
         if send.is_some() {
             posted.unpack(&own, offset);
@@ -81,19 +81,13 @@ pub async fn allgather(call: &Call<'_>, board: &Board, send: Option<&Buffer>, re
     }
 }
 
-/// Whether a rank's `total` bytes make one post, and its blocks are too short to be worth a message each.
-#[inline]
-pub fn suits_alltoall(ranks: usize, total: usize) -> bool {
-    total <= LONGEST_POST.min(ranks * 2048)
-}
-
 #[inline(always)]
 pub async fn alltoall(call: &Call<'_>, board: &Board, send: &Blocks, receive: &Blocks) {
     // A post holds the blocks for the members in the order of `others`.
     let (round, each) = (board.next_round(), send.longest().min(receive.longest()));
     let draft = board.draft(round, (board.size - 1) * each).await;
     for (index, member) in board.others().enumerate() {
-        draft.span.slice(index * each..(index + 1) * each).pack(&send.get(member), 0);
+        draft.span.slice(index * each..(index + 1) * each).export(&send.get(member), 0);
     }
     board.post(draft, each);
     if !std::ptr::eq(send, receive) {

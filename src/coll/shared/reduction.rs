@@ -26,7 +26,7 @@ async fn all_posted(call: &Call<'_>, board: &Board, round: Round, total: usize) 
 #[inline(always)]
 async fn post(board: &Board, round: Round, data: Span, total: usize) {
     let draft = board.draft(round, data.len()).await;
-    draft.span.copy_from(data);
+    draft.span.export(&data.buffer(), 0);
     board.post(draft, total);
 }
 
@@ -74,7 +74,7 @@ async fn sliced(call: &Call<'_>, board: &Board, input: Span, output: Span, reduc
         let operands = board.next_round();
         let draft = board.draft(operands, own.len()).await;
         for part in [0..ours.start, ours.end..own.len()] {
-            draft.span.slice(part.clone()).copy_from(own.slice(part));
+            draft.span.slice(part.clone()).export(&own.buffer(), part.start);
         }
         board.post(draft, total);
         let agreed = all_posted(call, board, operands, total).await;
@@ -116,7 +116,7 @@ pub async fn reduce_scatter(
         let draft = board.draft(round, post_len).await;
         for (index, member) in board.others().enumerate() {
             let theirs = piece_of(input.slice(shares.range(member)));
-            draft.span.slice(place(index, theirs.len())).copy_from(theirs);
+            draft.span.slice(place(index, theirs.len())).export(&theirs.buffer(), 0);
         }
         board.post(draft, input.len());
         if all_posted(call, board, round, input.len()).await {

@@ -1,12 +1,13 @@
 //! The shared-memory transports: `sm` for the other ranks of this host, and `self`.
 
-pub mod lane;
+mod blocks;
+pub mod link;
 pub mod node;
 mod region;
 
 use std::cell::{Cell, OnceCell};
 
-use lane::{Frame, Header, Receiver, Sender};
+use link::{Frame, Header, Link, Room};
 pub use region::Region;
 
 use super::Btl;
@@ -30,33 +31,31 @@ pub(super) const SM: Component<Job, Btl> = Component {
     open: |_| Ok(Btl { reaches: |peer| peer.index() < rte::job().size, connect: Endpoint::new, shares_memory: true }),
 };
 
-/// A lane each way between this process and one peer.
+/// The link between this process and one peer.
 pub struct Endpoint {
-    outbound: Sender,
-    inbound: Receiver,
+    link: Link,
     desk: &'static node::Desk,
     loopback: bool,
     moved: Cell<u64>,
-    _lanes: Mapping,
+    _memory: Mapping,
     reachable: OnceCell<Option<u32>>,
 }
 
 impl Endpoint {
     fn new(peer: Proc) -> Self {
         let (node, me) = (node::get(), rte::job().me);
-        let (lanes, shape) = (node.map_pair(me, peer), node.lane_shape);
-        let lane = |from: Proc, to: Proc| lanes.at(usize::from(from > to) * shape.bytes());
-        // SAFETY: the lanes are zeros until their two ends use them, and `_lanes` keeps them mapped.
-        let (outbound, inbound) = unsafe { (Sender::new(lane(me, peer), shape), Receiver::new(lane(peer, me), shape)) };
+        let (memory, sides) = (node.map_pair(me, peer), [me > peer, peer > me].map(usize::from));
+        // SAFETY: the memory is zeros until its two ends use it, and `_memory` keeps it mapped.
+        let link = unsafe { Link::new(memory.at(0), node.link_shape, sides) };
         node.knock(peer, me);
         let (desk, loopback) = (node.desk(peer), peer == me);
-        Self { outbound, inbound, desk, loopback, moved: Cell::new(0), _lanes: lanes, reachable: OnceCell::new() }
+        Self { link, desk, loopback, moved: Cell::new(0), _memory: memory, reachable: OnceCell::new() }
     }
 
     /// Sends a frame whose `len` bytes `fill` writes, unless there is no room now.
     #[inline(always)]
-    pub fn send(&self, header: Header, len: usize, fill: impl FnOnce(*mut u8)) -> bool {
-        let sent = self.outbound.send(header, len, fill);
+    pub fn send(&self, header: Header, len: usize, fill: impl FnOnce(Room)) -> bool {
+        let sent = self.link.send(header, len, fill);
         if sent {
             self.moved.update(|bytes| bytes + len as u64);
             self.desk.bell.ring();
@@ -64,21 +63,27 @@ impl Endpoint {
         sent
     }
 
-    /// Whether `frames` frames with `bytes` between them can all be sent now.
+    /// Whether `count` frames of up to `len` bytes, and a short one, can all be sent now.
     #[inline]
-    pub fn has_room(&self, frames: usize, bytes: usize) -> bool {
-        self.outbound.has_room(frames, bytes)
+    pub fn has_room(&self, count: usize, len: usize) -> bool {
+        self.link.has_room(count, len)
+    }
+
+    /// The longest payload that a frame should have: a power of two, and at least 16 KiB.
+    #[inline]
+    pub fn longest_frame(&self) -> usize {
+        node::get().link_shape.longest
     }
 
     /// The next frame from the peer. It stays valid until [`Self::consume`].
     #[inline(always)]
     pub fn peek(&self) -> Option<Frame> {
-        self.inbound.peek()
+        self.link.peek()
     }
 
     #[inline(always)]
-    pub fn consume(&self) {
-        if self.inbound.consume() {
+    pub fn consume(&self, frame: &Frame) {
+        if self.link.consume(frame) {
             self.desk.bell.ring();
         }
     }

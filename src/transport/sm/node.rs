@@ -1,7 +1,7 @@
 //! The layout of the file that a host's ranks share, and the part of it that they all map.
 //!
 //! ```text
-//! | lobby | desk of each rank | visitors of each rank | lanes of each pair | regions, as they are made ...
+//! | lobby | desk of each rank | visitors of each rank | link of each pair | regions, as they are made ...
 //! ```
 //!
 //! The file is sparse: only pages that are touched take memory.
@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use rustix::thread::futex;
 
-use super::lane::Shape;
+use super::link::Shape;
 use crate::error::Result;
 use crate::mca::params;
 use crate::proc::Proc;
@@ -26,8 +26,8 @@ use crate::sys::process::{self, Direction};
 pub struct Node {
     job: &'static Job,
     common: Mapping,
-    pub(super) lane_shape: Shape,
-    lanes_offset: u64,
+    pub(super) link_shape: Shape,
+    links_offset: u64,
     regions: std::ops::Range<u64>,
 }
 
@@ -64,9 +64,9 @@ pub fn get() -> &'static Node {
 }
 
 pub fn attach(job: &'static Job) -> Result<()> {
-    let lane_shape = Shape::for_ranks(job.size);
+    let link_shape = Shape::for_ranks(job.size);
     let len = visitors_offset(job.size, job.size).next_multiple_of(rustix::param::page_size());
-    let regions_offset = (len + job.size * (job.size + 1) * lane_shape.bytes()) as u64;
+    let regions_offset = (len + job.size * (job.size + 1) / 2 * link_shape.bytes()) as u64;
     let file_len = rustix::fs::fstat(&job.node_memory).map_or(0, |stat| stat.st_size as u64);
     ensure!(
         regions_offset <= file_len,
@@ -76,7 +76,7 @@ pub fn attach(job: &'static Job) -> Result<()> {
     let common = Mapping::new(job.node_memory.as_fd(), 0, len)
         .map_err(|cause| error!(MPI_ERR_NO_MEM, "cannot map shared memory: {cause}"))?;
     let regions = regions_offset..file_len;
-    let node = NODE.get_or_init(|| Node { job, common, lane_shape, lanes_offset: len as u64, regions });
+    let node = NODE.get_or_init(|| Node { job, common, link_shape, links_offset: len as u64, regions });
 
     let cookie: &u64 = Box::leak(Box::new(std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), job.me)));
     let desk = node.desk(job.me);
@@ -121,8 +121,8 @@ impl Node {
     }
 
     pub(super) fn map_pair(&self, a: Proc, b: Proc) -> Mapping {
-        let (low, high, len) = (a.min(b).index(), a.max(b).index(), 2 * self.lane_shape.bytes());
-        let offset = self.lanes_offset + ((high * (high + 1) / 2 + low) * len) as u64;
+        let (low, high, len) = (a.min(b).index(), a.max(b).index(), self.link_shape.bytes());
+        let offset = self.links_offset + ((high * (high + 1) / 2 + low) * len) as u64;
         Mapping::new(self.job.node_memory.as_fd(), offset, len)
             .unwrap_or_else(|cause| rte::abort(1, format_args!("no address space is left for shared memory: {cause}")))
     }
