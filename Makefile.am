@@ -16,7 +16,7 @@ products = $(built)/$(soname) $(built)/static/libmpi.a $(built)/mpicc $(built)/o
 all-local: $(products)
 
 $(built)/stamp: $(rust_sources) Makefile
-	$(AM_V_at)$(call cargo,rustc) --package oxmpi --lib --crate-type staticlib
+	$(AM_V_at)$(call cargo,rustc) --package oxmpi --lib --crate-type staticlib -- $(RUSTC_FLAGS)
 	$(AM_V_at)$(call cargo,build) --package oxmpi-launcher
 	$(AM_V_at)touch $@
 

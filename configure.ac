@@ -18,7 +18,10 @@ AC_PATH_PROG([CARGO], [cargo], [], [$PATH:$HOME/.cargo/bin])
 AS_IF([test -z "$CARGO"], [AC_MSG_ERROR([cargo is needed; install Rust from https://rustup.rs])])
 
 AC_ARG_ENABLE([debug], [AS_HELP_STRING([--enable-debug], [build quickly, with assertions and little optimisation])])
-AS_IF([test "$enable_debug" = yes], [PROFILE=dev PROFILE_DIR=debug], [PROFILE=release PROFILE_DIR=release])
+dnl A call's checks and its collective's futures are many small layers, which pay only when they are flattened.
+AS_IF([test "$enable_debug" = yes], [PROFILE=dev PROFILE_DIR=debug],
+      [PROFILE=release PROFILE_DIR=release RUSTC_FLAGS='-C llvm-args=-inline-threshold=900'])
+AC_SUBST([RUSTC_FLAGS])
 AC_SUBST([PROFILE])
 AC_SUBST([PROFILE_DIR])
 

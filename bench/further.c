@@ -173,13 +173,13 @@ static void odd_pingpong(void) {
 }
 static void odd_bcast(void) { for (int root = 0; root < 2; root++) MPI_Bcast(rank == root ? out : in, bytes, MPI_BYTE, root, WORLD); }
 static void odd_allreduce(void) { MPI_Allreduce(out, in, bytes, MPI_UINT8_T, MPI_SUM, WORLD); }
-static void copied(void) { for (long i = 0; i < bytes; i++) require(in[i] == (char)(i % 251 + peer)); }
-static void added(void) { for (long i = 0; i < bytes; i++) require(in[i] == (char)(2 * (i % 251) + 1)); }
+static void copied(void) { for (long i = 0; i < bytes; i++) require(in[i] == (char)(i % 101 + peer)); }
+static void added(void) { for (long i = 0; i < bytes; i++) require(in[i] == (char)(2 * (i % 101) + 1)); }
 
 static void sweep(void) {
     enum { LONGEST = 256 * MiB };
     out = (char *)malloc(LONGEST + 8) + 3, in = (char *)malloc(LONGEST + 8) + 5;
-    for (long i = 0; i <= LONGEST; i++) out[i] = i % 251 + rank;
+    for (long i = 0; i <= LONGEST; i++) out[i] = i % 101 + rank;
     /* Just past each power of two, where protocols change, and midway to the next. */
     for (long power = 1; power <= LONGEST; power *= 2) {
         long sizes[] = {power == 1 ? 1 : power + 1, power * 3 / 2 + 1};

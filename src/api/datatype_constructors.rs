@@ -47,13 +47,19 @@ impl Distance for Bytes {
 }
 
 /// A constructor's call, recorded as its arguments are read.
-struct Call(Recipe);
+struct Call(Box<Recipe>);
 
 impl Call {
-    fn new(combiner: i32, form: Form, datatypes: Vec<Obj<Datatype>>) -> Self {
-        Self(Recipe { combiner, large: form == Form::Large, arguments: Vec::new(), datatypes })
+    fn new(combiner: i32, form: Form, datatypes: impl IntoIterator<Item = Obj<Datatype>>) -> Self {
+        Self(Box::new(Recipe {
+            combiner,
+            large: form == Form::Large,
+            arguments: Default::default(),
+            datatypes: datatypes.into_iter().collect(),
+        }))
     }
 
+    #[inline(always)]
     fn with<A: Into<Argument> + Copy>(mut self, arguments: &[A]) -> Self {
         self.0.arguments.extend(arguments.iter().map(|&argument| argument.into()));
         self
@@ -66,7 +72,7 @@ impl Call {
 
 pub fn type_dup(oldtype: Obj<Datatype>, newtype: Out<Option<Obj<Datatype>>>) -> Result<()> {
     newtype.set(None)?;
-    let copy = Call::new(MPI_COMBINER_DUP, Form::Int, vec![oldtype.clone()]).makes(oldtype.map.clone());
+    let copy = Call::new(MPI_COMBINER_DUP, Form::Int, [oldtype.clone()]).makes(oldtype.map.clone());
     copy.committed.set(oldtype.committed.get());
     attr::copy_all(&oldtype, &copy)?;
     newtype.set(Some(copy))
@@ -74,7 +80,7 @@ pub fn type_dup(oldtype: Obj<Datatype>, newtype: Out<Option<Obj<Datatype>>>) -> 
 
 pub fn type_contiguous(form: Form, count: Count, oldtype: Obj<Datatype>, newtype: Out<Obj<Datatype>>) -> Result<()> {
     let map = oldtype.map.contiguous(count.0)?;
-    newtype.set(Call::new(MPI_COMBINER_CONTIGUOUS, form, vec![oldtype]).with(&[count]).makes(map))
+    newtype.set(Call::new(MPI_COMBINER_CONTIGUOUS, form, [oldtype]).with(&[count]).makes(map))
 }
 
 fn vector(call: Call, count: Count, blocklength: Count, stride: impl Distance) -> Result<Obj<Datatype>> {
@@ -91,7 +97,7 @@ pub fn type_vector(
     oldtype: Obj<Datatype>,
     newtype: Out<Obj<Datatype>>,
 ) -> Result<()> {
-    newtype.set(vector(Call::new(MPI_COMBINER_VECTOR, form, vec![oldtype]), count, blocklength, stride)?)
+    newtype.set(vector(Call::new(MPI_COMBINER_VECTOR, form, [oldtype]), count, blocklength, stride)?)
 }
 
 #[doc(alias = "MPI_Type_hvector")]
@@ -103,7 +109,7 @@ pub fn type_create_hvector(
     oldtype: Obj<Datatype>,
     newtype: Out<Obj<Datatype>>,
 ) -> Result<()> {
-    newtype.set(vector(Call::new(MPI_COMBINER_HVECTOR, form, vec![oldtype]), count, blocklength, stride)?)
+    newtype.set(vector(Call::new(MPI_COMBINER_HVECTOR, form, [oldtype]), count, blocklength, stride)?)
 }
 
 /// The indexed and struct constructors. One block length, or one datatype, serves all the blocks.
@@ -126,7 +132,7 @@ pub fn type_indexed(
     oldtype: Obj<Datatype>,
     newtype: Out<Obj<Datatype>>,
 ) -> Result<()> {
-    let call = Call::new(MPI_COMBINER_INDEXED, form, vec![oldtype]);
+    let call = Call::new(MPI_COMBINER_INDEXED, form, [oldtype]);
     newtype.set(blocks(call, count, array_of_blocklengths.first(count.0)?, array_of_displacements)?)
 }
 
@@ -139,7 +145,7 @@ pub fn type_create_hindexed(
     oldtype: Obj<Datatype>,
     newtype: Out<Obj<Datatype>>,
 ) -> Result<()> {
-    let call = Call::new(MPI_COMBINER_HINDEXED, form, vec![oldtype]);
+    let call = Call::new(MPI_COMBINER_HINDEXED, form, [oldtype]);
     newtype.set(blocks(call, count, array_of_blocklengths.first(count.0)?, array_of_displacements)?)
 }
 
@@ -151,7 +157,7 @@ pub fn type_create_indexed_block(
     oldtype: Obj<Datatype>,
     newtype: Out<Obj<Datatype>>,
 ) -> Result<()> {
-    let call = Call::new(MPI_COMBINER_INDEXED_BLOCK, form, vec![oldtype]);
+    let call = Call::new(MPI_COMBINER_INDEXED_BLOCK, form, [oldtype]);
     newtype.set(blocks(call, count, vec![blocklength], array_of_displacements)?)
 }
 
@@ -163,7 +169,7 @@ pub fn type_create_hindexed_block(
     oldtype: Obj<Datatype>,
     newtype: Out<Obj<Datatype>>,
 ) -> Result<()> {
-    let call = Call::new(MPI_COMBINER_HINDEXED_BLOCK, form, vec![oldtype]);
+    let call = Call::new(MPI_COMBINER_HINDEXED_BLOCK, form, [oldtype]);
     newtype.set(blocks(call, count, vec![blocklength], array_of_displacements)?)
 }
 
@@ -188,7 +194,7 @@ pub fn type_create_resized(
     newtype: Out<Obj<Datatype>>,
 ) -> Result<()> {
     let map = oldtype.map.resized(lb.0, extent.0)?;
-    newtype.set(Call::new(MPI_COMBINER_RESIZED, form, vec![oldtype]).with(&[lb, extent]).makes(map))
+    newtype.set(Call::new(MPI_COMBINER_RESIZED, form, [oldtype]).with(&[lb, extent]).makes(map))
 }
 
 /// An array's dimensions, from the one that varies fastest.
@@ -218,11 +224,13 @@ pub fn type_create_subarray(
             (array_of_sizes.at(dim)?.0, array_of_subsizes.at(dim)?.0, array_of_starts.at(dim)?.0);
         let inside = size > 0 && (0..=size).contains(&subsize) && (0..=size - subsize).contains(&start);
         ensure!(inside, MPI_ERR_ARG, "dimension {dim}: {subsize} elements from {start} are not within {size}");
-        map = map.dimension(size as usize, [(start as usize, subsize as usize)])?;
+        map = map.dimension(size as usize, start as usize, subsize as usize)?;
     }
-    let mut call = Call::new(MPI_COMBINER_SUBARRAY, form, vec![oldtype]).with(&[ndims as i32]);
+    let mut call = Call::new(MPI_COMBINER_SUBARRAY, form, [oldtype]).with(&[ndims as i32]);
     for array in [array_of_sizes, array_of_subsizes, array_of_starts] {
-        call = call.with(&array.first(ndims)?);
+        for dim in 0..ndims {
+            call = call.with(&[array.at(dim)?]);
+        }
     }
     newtype.set(call.with(&[order]).makes(map))
 }
@@ -271,6 +279,6 @@ pub fn type_create_darray(
         let length = block_length(dim, gsize as usize, distribs[dim], dargs[dim], grid.dims[dim])?;
         map = map.dealt(gsize as usize, length, coords[dim], grid.dims[dim])?;
     }
-    let call = Call::new(MPI_COMBINER_DARRAY, form, vec![oldtype]).with(&[size, rank, ndims].map(|it| it as i32));
+    let call = Call::new(MPI_COMBINER_DARRAY, form, [oldtype]).with(&[size, rank, ndims].map(|it| it as i32));
     newtype.set(call.with(&gsizes).with(&distribs).with(&dargs).with(&psizes).with(&[order]).makes(map))
 }

@@ -35,7 +35,7 @@ fn parameterized(combiner: i32, parameters: &[i32], like: Named) -> Obj<Datatype
     static MADE: Guarded<RefCell<Made>> = Guarded::new(RefCell::new(BTreeMap::new()));
     let make = || {
         let arguments = parameters.iter().copied().map(Argument::Int).collect();
-        let recipe = Some(Box::new(Recipe { combiner, large: false, arguments, datatypes: Vec::new() }));
+        let recipe = Some(Box::new(Recipe { combiner, large: false, arguments, datatypes: Default::default() }));
         let map = named(like).map.clone();
         Obj::permanent(Datatype { map, recipe, committed: Cell::new(true), name: RefCell::default() })
     };

@@ -28,7 +28,10 @@ impl Send {
 
     #[inline(always)]
     fn start(self) -> Obj<Request> {
-        self.outgoing.map_or_else(Request::finished, |outgoing| Request::send(outgoing, self.buffer))
+        match self.outgoing {
+            Some(outgoing) => Request::send(outgoing, self.buffer),
+            None => Request::finished(),
+        }
     }
 
     #[inline(always)]

@@ -28,7 +28,7 @@ use crate::transport::sm::{Region, node};
 use crate::{rte, transport};
 
 /// How many rounds a member may be ahead of the slowest.
-const DEPTH: usize = 32;
+const DEPTH: usize = 128;
 const RING: usize = 256 << 10;
 /// The longest post. Two must fit in the ring wherever its head is.
 pub const LONGEST_POST: usize = RING / 4;
@@ -194,7 +194,8 @@ impl Board {
 
         let region = Region::open(id, bytes).unwrap_or_else(|error| rte::abort(1, format_args!("{error}")));
         BOARDS.update(|count| count + 1);
-        let (round, all_finished, head, heads) = Default::default();
+        let (round, all_finished, head) = Default::default();
+        let heads = [const { Cell::new(0) }; DEPTH];
         Some(Self { region, size: group.size(), group, rank, round, all_finished, head, heads })
     }
 }

@@ -2,13 +2,17 @@
 
 use std::cell::Cell;
 
+use smallvec::SmallVec;
+
 use super::board::Turn;
 use super::team::{Channel, Team};
 use crate::buffer::Buffer;
-use crate::engine::{Outgoing, Request};
+use crate::engine::{self, Outgoing, Request};
 use crate::error::Error;
 use crate::group::Group;
 use crate::object::Obj;
+
+pub type Requests = SmallVec<[Obj<Request>; 8]>;
 
 /// An algorithm always runs to its end, so that no peer is left waiting. The first error is kept for then.
 #[derive(Clone, Copy)]
@@ -98,7 +102,9 @@ impl<'a> Call<'a> {
         status.bytes
     }
 
-    pub async fn wait_all(&self, requests: Vec<Obj<Request>>) {
+    /// All are started before the first is waited for.
+    pub async fn wait_all(&self, requests: impl IntoIterator<Item = Obj<Request>>) {
+        let requests: Requests = requests.into_iter().collect();
         for request in requests {
             self.wait(request).await;
         }
@@ -109,12 +115,17 @@ impl<'a> Call<'a> {
     }
 
     pub async fn receive(&self, from: usize, buffer: Buffer) -> usize {
-        self.wait(self.start_receive(from, buffer)).await
+        let pattern = self.team.pattern(self.channel, from as i32, self.tag);
+        match engine::receive_directly(self.peers.proc(from), pattern, &buffer) {
+            Some(status) => status.bytes,
+            None => self.wait(Request::receive(pattern, buffer, None)).await,
+        }
     }
 
     pub async fn exchange(&self, to: usize, send: Buffer, from: usize, receive: Buffer) -> usize {
-        let (send, receive) = (self.start_send(to, send), self.start_receive(from, receive));
-        self.wait(send).await;
-        self.wait(receive).await
+        let sending = self.start_send(to, send);
+        let received = self.receive(from, receive).await;
+        self.wait(sending).await;
+        received
     }
 }

@@ -157,11 +157,10 @@ impl Typemap {
         Self { lower: Bound::Marked(lb), upper: Bound::Marked(add(lb, extent)?), ..self.clone() }.finished()
     }
 
-    /// One dimension of an array of `size` such elements, of which `blocks` gives the starts and lengths.
-    pub fn dimension(&self, size: usize, blocks: impl IntoIterator<Item = (usize, usize)>) -> Result<Self> {
-        let extent = times(size, self.extent())?;
-        let block = |(start, count)| Block { displacement: start as isize * self.extent(), count, element: self };
-        Self::concatenated(blocks.into_iter().map(block))?.resized(0, extent)
+    /// One dimension of an array of `size` such elements, of which it has `count` from `start` on.
+    pub fn dimension(&self, size: usize, start: usize, count: usize) -> Result<Self> {
+        let (lower, upper) = (Bound::Marked(0), Bound::Marked(times(size, self.extent())?));
+        Self { lower, upper, ..self.placed(start as isize * self.extent(), count, self.extent())? }.finished()
     }
 
     /// A dimension whose blocks of `length` are dealt in turn to `owners`, as the one numbered `owner` has it.

@@ -33,8 +33,8 @@ pub struct Datatype {
 class!(Datatype, "datatype", MPI_Datatype, MPI_DATATYPE_NULL, MPI_ERR_TYPE);
 
 impl Datatype {
-    pub fn derived(map: Typemap, recipe: Recipe) -> Obj<Self> {
-        Obj::new(Self { map, recipe: Some(Box::new(recipe)), committed: Cell::new(false), name: RefCell::default() })
+    pub fn derived(map: Typemap, recipe: Box<Recipe>) -> Obj<Self> {
+        Obj::new(Self { map, recipe: Some(recipe), committed: Cell::new(false), name: RefCell::default() })
     }
 
     /// The bytes of data in one element.

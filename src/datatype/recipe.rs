@@ -1,5 +1,7 @@
 //! The arguments that a datatype was built from, kept for `MPI_Type_get_contents`.
 
+use smallvec::SmallVec;
+
 use super::Datatype;
 use crate::object::Obj;
 
@@ -9,8 +11,8 @@ pub struct Recipe {
     /// Whether the call was a `_c` form.
     pub large: bool,
     /// In the order of the constructor's parameters.
-    pub arguments: Vec<Argument>,
-    pub datatypes: Vec<Obj<Datatype>>,
+    pub arguments: SmallVec<[Argument; 12]>,
+    pub datatypes: SmallVec<[Obj<Datatype>; 1]>,
 }
 
 #[derive(Clone, Copy)]

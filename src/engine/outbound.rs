@@ -14,8 +14,9 @@ use super::wire::{self, Control};
 use crate::buffer::{Buffer, pieces};
 use crate::object::Obj;
 use crate::proc::Proc;
+use crate::sys::copy;
 use crate::sys::lock::Guarded;
-use crate::transport::Header;
+use crate::transport::{self, Header};
 
 #[derive(Clone, Copy)]
 pub struct Outgoing {
@@ -37,8 +38,30 @@ pub fn send_at_once(outgoing: Outgoing, buffer: &Buffer) -> bool {
 
 #[inline(always)]
 fn send_unasked(peer: &Peer, envelope: Envelope, buffer: &Buffer) -> bool {
+    match buffer.contiguous() {
+        // On its own, so that the commonest send compiles to a few moves.
+        Some(start) if buffer.len() <= transport::INLINE => peer.endpoint.send(
+            eager(envelope),
+            buffer.len(),
+            #[inline(always)]
+            |room| {
+                // SAFETY: the link gives the room that was asked for.
+                unsafe { copy::bytes(start, room.start, buffer.len()) }
+            },
+        ),
+        _ => send_longer(peer, envelope, buffer),
+    }
+}
+
+#[inline(always)]
+fn eager(envelope: Envelope) -> Header {
+    Header { kind: wire::EAGER, words: envelope.to_words() }
+}
+
+#[inline(never)]
+fn send_longer(peer: &Peer, envelope: Envelope, buffer: &Buffer) -> bool {
     if buffer.len() <= wire::SMALL || buffer.len() <= wire::fragment(buffer, buffer.len(), &peer.endpoint) {
-        send_bytes(peer, Header { kind: wire::EAGER, words: envelope.to_words() }, buffer, 0..buffer.len())
+        send_bytes(peer, eager(envelope), buffer, 0..buffer.len())
     } else {
         send_in_pieces(peer, envelope, buffer, wire::NO_ID)
     }
@@ -47,9 +70,12 @@ fn send_unasked(peer: &Peer, envelope: Envelope, buffer: &Buffer) -> bool {
 #[inline(always)]
 pub fn send_bytes(peer: &Peer, header: Header, buffer: &Buffer, range: Range<usize>) -> bool {
     // SAFETY: the lane gives the room that was asked for.
-    peer.endpoint.send(header, range.end - range.start, |room| unsafe {
-        if room.remote { buffer.export(range, room.start) } else { buffer.read(range, room.start) }
-    })
+    peer.endpoint.send(
+        header,
+        range.end - range.start,
+        #[inline(always)]
+        |room| unsafe { if room.remote { buffer.export(range, room.start) } else { buffer.read(range, room.start) } },
+    )
 }
 
 /// Sends all of a medium message, or nothing.

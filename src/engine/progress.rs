@@ -37,7 +37,7 @@ pub fn activity() -> u64 {
 
 #[inline(always)]
 pub fn has_chores() -> bool {
-    task::any_parked() || !PEERS.busy.borrow().is_empty()
+    task::any_unfinished() || !PEERS.busy.borrow().is_empty()
 }
 
 /// Whether no message is on its way in. Those who wait for this are woken by its last frame.

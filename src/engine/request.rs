@@ -111,6 +111,11 @@ impl Request {
         if outbound::send_at_once(outgoing, &buffer) {
             return Self::finished();
         }
+        Self::send_slowly(outgoing, buffer)
+    }
+
+    #[inline(never)]
+    fn send_slowly(outgoing: Outgoing, buffer: Buffer) -> Obj<Self> {
         let request = Self::new(Work::Send(outgoing), buffer, None, Phase::Pending, false);
         outbound::start(&request, outgoing);
         request

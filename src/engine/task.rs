@@ -1,6 +1,6 @@
 //! Operations of several steps, written as futures. There are no wakers: the progress loop polls them.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
@@ -12,6 +12,8 @@ use crate::sys::lock::Guarded;
 type Task = Pin<Box<dyn Future<Output = ()>>>;
 
 static PARKED: Guarded<RefCell<VecDeque<Task>>> = Guarded::new(RefCell::new(VecDeque::new()));
+
+static RUNNING: Guarded<Cell<usize>> = Guarded::new(Cell::new(0));
 
 #[inline(always)]
 fn step<F: Future + ?Sized>(future: Pin<&mut F>) -> Poll<F::Output> {
@@ -25,14 +27,17 @@ pub fn spawn(task: impl Future<Output = ()> + 'static) {
 
 /// A task is out of the queue while it runs, since it may call user code that calls MPI.
 fn resume(mut task: Task) {
-    if step(task.as_mut()).is_pending() {
+    RUNNING.update(|count| count + 1);
+    let pending = step(task.as_mut()).is_pending();
+    RUNNING.update(|count| count - 1);
+    if pending {
         PARKED.borrow_mut().push_back(task);
     }
 }
 
 #[inline(always)]
-pub fn any_parked() -> bool {
-    !PARKED.borrow().is_empty()
+pub fn any_unfinished() -> bool {
+    RUNNING.get() > 0 || !PARKED.borrow().is_empty()
 }
 
 pub fn run_parked() {

@@ -83,9 +83,15 @@ fn may_spin() -> bool {
 #[inline(always)]
 pub fn soon<T>(mut look: impl FnMut() -> Option<T>) -> Option<T> {
     const LOOKS: u32 = 64;
-    look().or_else(|| {
-        (0..if may_spin() && !progress::has_chores() { LOOKS } else { 0 }).find_map(|looks| (pause(looks), look()).1)
-    })
+    let mut looks = 0;
+    loop {
+        let found = look();
+        if found.is_some() || looks == LOOKS || (looks == 0 && (!may_spin() || progress::has_chores())) {
+            return found;
+        }
+        pause(looks);
+        looks += 1;
+    }
 }
 
 /// Between two looks at a line that another processor will write. Looking less often lets its write through sooner.

@@ -233,7 +233,7 @@ impl Round {
         let reply = |(slot, share): (&Slot, &Share)| {
             call.start_send(slot.rank, their_data.slice(slot.bytes.start..slot.bytes.start + share.found))
         };
-        let replies = theirs.iter().zip(&shares).map(reply).collect();
+        let replies: Vec<_> = theirs.iter().zip(&shares).map(reply).collect();
         let mut found = shares.get(theirs.len()).map_or(0, |own| own.found);
         for answer in answers {
             found += call.wait(answer).await;

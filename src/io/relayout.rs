@@ -38,7 +38,7 @@ pub fn rebuild(datatype: &Datatype, representation: &Representation) -> Result<T
         MPI_COMBINER_RESIZED => old[0].resized(number(0), number(1)),
         MPI_COMBINER_SUBARRAY => innermost_first(count(0)).try_fold(old[0].clone(), |map, dim| {
             let [size, subsize, start] = [0, 1, 2].map(|array| count(1 + array * count(0) + dim));
-            map.dimension(size, [(start, subsize)])
+            map.dimension(size, start, subsize)
         }),
         MPI_COMBINER_DARRAY => innermost_first(count(2)).try_fold(old[0].clone(), |map, dim| {
             let of = |array: usize, dim: usize| number(3 + array * count(2) + dim);

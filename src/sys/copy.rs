@@ -21,6 +21,8 @@ pub unsafe fn bytes(from: *const u8, to: *mut u8, len: usize) {
             }
         } else if len <= 32 {
             both_ends::<16>(from, to, len);
+        } else if len <= 64 {
+            both_ends::<32>(from, to, len);
         } else {
             copy_nonoverlapping(from, to, len);
         }

@@ -7,7 +7,7 @@ pub mod sm;
 use std::cell::OnceCell;
 
 pub use sm::Endpoint;
-pub use sm::link::{Frame, Header};
+pub use sm::link::{Frame, Header, INLINE};
 
 use crate::error::Result;
 use crate::mca::{Framework, params};

@@ -1,6 +1,7 @@
 //! The collectives by messages that only move data.
 
 use crate::buffer::Buffer;
+use crate::coll::call::Requests;
 use crate::coll::span::Span;
 use crate::coll::{Blocks, Call, Root};
 use crate::sys::scratch::Scratch;
@@ -28,14 +29,14 @@ pub async fn bcast(call: &Call<'_>, buffer: &Buffer, root: usize) {
         len = call.receive((me - reach + root) % size, buffer.clone()).await;
     }
     let children = distances(reach).rev().map(|distance| me + distance).filter(|&child| child < size);
-    call.wait_all(children.map(|child| call.start_send((child + root) % size, buffer.slice(0..len))).collect()).await;
+    call.wait_all(children.map(|child| call.start_send((child + root) % size, buffer.slice(0..len)))).await;
 }
 
 /// `send` is `None` at a root whose block is already in place.
 pub async fn gather(call: &Call<'_>, send: Option<&Buffer>, receive: &Blocks, root: Root) {
     match (root, send) {
         (Root::Me, _) => {
-            let receives = others(call).map(|rank| call.start_receive(rank, receive.get(rank))).collect();
+            let receives: Requests = others(call).map(|rank| call.start_receive(rank, receive.get(rank))).collect();
             send.inspect(|own| call.copy(own, &receive.get(call.rank())));
             call.wait_all(receives).await;
         }
@@ -48,7 +49,7 @@ pub async fn gather(call: &Call<'_>, send: Option<&Buffer>, receive: &Blocks, ro
 pub async fn scatter(call: &Call<'_>, send: &Blocks, receive: Option<&Buffer>, root: Root) {
     match (root, receive) {
         (Root::Me, _) => {
-            let sends = others(call).map(|rank| call.start_send(rank, send.get(rank))).collect();
+            let sends: Requests = others(call).map(|rank| call.start_send(rank, send.get(rank))).collect();
             receive.inspect(|own| call.copy(&send.get(call.rank()), own));
             call.wait_all(sends).await;
         }
@@ -66,7 +67,7 @@ pub fn others(call: &Call) -> impl DoubleEndedIterator<Item = usize> + use<> {
 /// Every rank sends straight to every other.
 pub async fn all_pairs(call: &Call<'_>, send: impl Fn(usize) -> Buffer, receive: &Blocks) {
     let receives = others(call).rev().map(|rank| call.start_receive(rank, receive.get(rank)));
-    let requests = others(call).map(|rank| call.start_send(rank, send(rank))).chain(receives).collect();
+    let requests: Requests = others(call).map(|rank| call.start_send(rank, send(rank))).chain(receives).collect();
     if !call.is_inter() {
         call.copy(&send(call.rank()), &receive.get(call.rank()));
     }
@@ -129,7 +130,5 @@ pub async fn neighbors(
 ) {
     let sends = destinations.iter().map(|&(rank, index)| call.start_send(rank, send(index)));
     let receives = sources.iter().map(|&(rank, index)| call.start_receive(rank, receive.get(index)));
-    let mut requests = Vec::with_capacity(destinations.len() + sources.len());
-    requests.extend(sends.chain(receives));
-    call.wait_all(requests).await;
+    call.wait_all(sends.chain(receives)).await;
 }

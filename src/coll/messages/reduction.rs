@@ -2,6 +2,7 @@
 
 use super::movement::{self, distances, others};
 use crate::buffer::pieces;
+use crate::coll::call::Requests;
 use crate::coll::span::Span;
 use crate::coll::{Blocks, Call, Root, Shares};
 use crate::op::Reducer;
@@ -109,7 +110,8 @@ async fn pairwise(call: &Call<'_>, input: Span, output: Span, reducer: &Reducer,
         if rank == call.rank() { own } else { Span::over(&scratch).slice(at..at + own.len()) }
     };
     let receives: Vec<_> = others(call).map(|rank| (rank, call.start_receive(rank, operand(rank).buffer()))).collect();
-    let sends = others(call).map(|rank| call.start_send(rank, input.slice(shares.range(rank)).buffer())).collect();
+    let sends: Requests =
+        others(call).map(|rank| call.start_send(rank, input.slice(shares.range(rank)).buffer())).collect();
     for (rank, request) in receives {
         call.check_equal(rank, call.wait(request).await, own.len());
     }

@@ -17,7 +17,7 @@ use super::blocks::{self, Block, Handover, Stock};
 use crate::sys::copy;
 
 /// The payload that fits in a slot.
-const INLINE: usize = 40;
+pub const INLINE: usize = 40;
 /// How many frames ahead a sender claims the lines that it will write. The receiver polls only the next.
 const AHEAD: usize = 3;
 const BLOCK_WORDS: usize = blocks::COUNT.div_ceil(64);
