@@ -77,6 +77,21 @@ static void any_or_some(int manner, int some, int truncated) {
     clean_up(requests, values, manner, truncated);
 }
 
+/* In a long array each request is found once, wherever the last search stopped. */
+static void long_array(void) {
+    enum { MANY = 300 };
+    MPI_Request requests[MANY];
+    int values[MANY], index;
+    for (int i = 0; i < MANY; i++) MPI_Irecv(&values[i], 1, MPI_INT, 0, i, MPI_COMM_SELF, &requests[i]);
+    for (int i = 0, tag = 0; i < MANY; i++, tag = (tag + 77) % MANY) {
+        MPI_Send(&i, 1, MPI_INT, 0, tag, MPI_COMM_SELF);
+        MPI_Waitany(MANY, requests, &index, MPI_STATUS_IGNORE);
+        CHECK(index == tag && values[tag] == i);
+    }
+    MPI_Waitany(MANY, requests, &index, MPI_STATUS_IGNORE);
+    EQUAL(index, MPI_UNDEFINED);
+}
+
 /* At each size, nothing is written past the buffer, and a persistent request works again after its error. */
 static void truncation(void) {
     static char out[400000], in[400000];
@@ -166,7 +181,7 @@ int main(void) {
             all(manner, truncated), any_or_some(manner, 0, truncated), any_or_some(manner, 1, truncated);
         }
     }
-    truncation(), cancelling(), generalized();
+    long_array(), truncation(), cancelling(), generalized();
 
     /* Operations whose requests are freed still finish, by MPI_Finalize at the latest. */
     MPI_Request request;

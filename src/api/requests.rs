@@ -1,7 +1,10 @@
 //! Starting, completing and freeing requests.
 
+use std::cell::Cell;
+
 use super::prelude::*;
 use crate::engine;
+use crate::sys::lock::Guarded;
 
 /// An array of requests, as one family of calls treats it.
 trait Requests {
@@ -101,7 +104,7 @@ enum Search {
 }
 
 #[inline(always)]
-fn search(indexes: std::ops::Range<usize>, requests: &impl Requests) -> Result<Search> {
+fn search(indexes: impl Iterator<Item = usize>, requests: &impl Requests) -> Result<Search> {
     let mut found = Search::NoneActive;
     for index in indexes {
         match requests.active(index)? {
@@ -113,9 +116,21 @@ fn search(indexes: std::ops::Range<usize>, requests: &impl Requests) -> Result<S
     Ok(found)
 }
 
+/// A long array is searched from just past the last find, so that draining it does not take quadratic time.
 #[inline(always)]
-fn search_until_found(count: usize, requests: &impl Requests) -> Result<Search> {
-    engine::wait_for(|| Some(search(0..count, requests)).filter(|found| !matches!(found, Ok(Search::AllPending))))
+fn search_any(count: usize, requests: &impl Requests) -> Result<Search> {
+    static RESUME: Guarded<Cell<usize>> = Guarded::new(Cell::new(0));
+    let first = if count > 64 && RESUME.get() < count { RESUME.get() } else { 0 };
+    let found = search((first..count).chain(0..first), requests)?;
+    if let Search::Complete(index, _) = found {
+        RESUME.set(index + 1);
+    }
+    Ok(found)
+}
+
+#[inline(always)]
+fn until_found(search: impl Fn() -> Result<Search>) -> Result<Search> {
+    engine::wait_for(|| Some(search()).filter(|found| !matches!(found, Ok(Search::AllPending))))
 }
 
 #[inline(always)]
@@ -141,7 +156,8 @@ fn test_any(
     flag: &Out<bool>,
     status: StatusOut,
 ) -> Result<()> {
-    let found = search_after_progress(count, requests)?;
+    engine::poll(|| false);
+    let found = search_any(count, requests)?;
     flag.set(!matches!(found, Search::AllPending))?;
     finish_any(found, requests, index, status)
 }
@@ -234,7 +250,7 @@ pub fn waitany(
     index: Out<Option<usize>>,
     status: StatusOut,
 ) -> Result<()> {
-    finish_any(search_until_found(count.0, &array_of_requests)?, &array_of_requests, &index, status)
+    finish_any(until_found(|| search_any(count.0, &array_of_requests))?, &array_of_requests, &index, status)
 }
 
 #[inline(always)]
@@ -266,7 +282,7 @@ pub fn waitsome(
     array_of_statuses: StatusOut,
 ) -> Result<()> {
     engine::poll(|| false);
-    let found = search_until_found(incount.0, &array_of_requests)?;
+    let found = until_found(|| search(0..incount.0, &array_of_requests))?;
     finish_some(found, incount.0, &array_of_requests, &outcount, &array_of_indices, array_of_statuses)
 }
 

@@ -32,8 +32,10 @@ pub const MEDIUM: usize = 256 << 10;
 /// costs as much as copying some kilobytes. Packing is slower than copying, so there the overlap pays sooner.
 #[inline]
 pub fn fragment(buffer: &Buffer, len: usize, endpoint: &Endpoint) -> usize {
-    let shortest = if buffer.contiguous().is_some() { 16 << 10 } else { SMALL };
-    (len / 4).next_power_of_two().clamp(shortest, endpoint.longest_frame())
+    let uncut = if buffer.contiguous().is_some() { 24 << 10 } else { SMALL };
+    let longest = endpoint.longest_frame();
+    let parts = len.div_ceil(uncut).clamp(1, 4).max(len.div_ceil(longest));
+    len.div_ceil(parts).next_multiple_of(64).max(64)
 }
 
 /// A frame that carries only numbers.
