@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 use crate::attr;
-use crate::datatype::{Argument, Block, Recipe, Typemap};
+use crate::datatype::{Argument, Block, Recipe, Typemap, block_length};
 use crate::topo::Cart;
 
 impl From<i32> for Argument {
@@ -233,25 +233,6 @@ pub fn type_create_subarray(
         }
     }
     newtype.set(call.with(&[order]).makes(map))
-}
-
-/// The length of the blocks into which a distribution cuts a dimension of `size`, for `owners`.
-fn block_length(dim: usize, size: usize, distribution: i32, darg: i32, owners: usize) -> Result<usize> {
-    let length = match (distribution, darg) {
-        (MPI_DISTRIBUTE_NONE, _) => size,
-        (MPI_DISTRIBUTE_BLOCK, MPI_DISTRIBUTE_DFLT_DARG) => size.div_ceil(owners),
-        (MPI_DISTRIBUTE_CYCLIC, MPI_DISTRIBUTE_DFLT_DARG) => 1,
-        (MPI_DISTRIBUTE_BLOCK | MPI_DISTRIBUTE_CYCLIC, 1..) => darg as usize,
-        _ => {
-            return Err(error!(
-                MPI_ERR_ARG,
-                "dimension {dim}: there is no distribution {distribution} with argument {darg}"
-            ));
-        }
-    };
-    let covers = distribution != MPI_DISTRIBUTE_BLOCK || length * owners >= size;
-    ensure!(covers, MPI_ERR_ARG, "dimension {dim}: {owners} blocks of {length} do not cover {size} elements");
-    Ok(length.max(1))
 }
 
 pub fn type_create_darray(

@@ -1,7 +1,7 @@
 //! A board: shared memory through which a team on one host runs collectives with no messages.
 //!
 //! ```text
-//! | departed | finished round, for each member | cells of each member | ring of each member |
+//! | departed | standing of each member | cells of each member | ring of each member |
 //! ```
 //!
 //! All members count the same rounds. In a round, a member may *post*: it fills a cell (one cache
@@ -30,7 +30,7 @@ use crate::{rte, transport};
 /// How many rounds a member may be ahead of the slowest.
 const DEPTH: usize = 128;
 const RING: usize = 256 << 10;
-/// The longest post. Two must fit in the ring wherever its head is.
+/// The longest post. Three must fit in the ring wherever its head is.
 pub const LONGEST_POST: usize = RING / 4;
 const INLINE: usize = 48;
 /// Apart by two lines, since processors fetch lines in pairs.
@@ -50,6 +50,18 @@ struct Notice {
 
 // SAFETY: it is atomics, and bytes that are reached by raw pointers.
 unsafe impl Shareable for Notice {}
+
+#[repr(C)]
+struct Standing {
+    finished: AtomicU64,
+    /// Whose post it last had to wait for, or [`ROOM`]. Only that event wakes it, or each arrival would wake everyone.
+    awaits: AtomicU64,
+}
+
+const ROOM: u64 = u64::MAX;
+
+// SAFETY: it is atomics.
+unsafe impl Shareable for Standing {}
 
 pub struct Board {
     region: Region,
@@ -85,7 +97,7 @@ impl Board {
     }
 
     #[inline(always)]
-    fn finished(&self, member: usize) -> &AtomicU64 {
+    fn standing(&self, member: usize) -> &Standing {
         self.region.get(SPACING * (1 + member))
     }
 
@@ -124,7 +136,7 @@ impl Board {
             round.0 - oldest < DEPTH as u64 && start + room - self.heads[oldest as usize % DEPTH].get() <= RING
         };
         if !is_free() {
-            until(|| (self.survey(), is_free()).1).await;
+            self.wait(ROOM, || (self.survey(), is_free()).1).await;
         }
         self.head.set(start + room);
         let place = if room == 0 { 0 } else { (start % RING / 64 + 1) as u64 };
@@ -132,7 +144,8 @@ impl Board {
     }
 
     fn survey(&self) {
-        self.all_finished.set((0..self.size).map(|member| self.finished(member).load(Acquire)).min().unwrap_or(0));
+        self.all_finished
+            .set((0..self.size).map(|member| self.standing(member).finished.load(Acquire)).min().unwrap_or(0));
     }
 
     #[inline(always)]
@@ -140,7 +153,7 @@ impl Board {
         let notice = self.notice(self.rank, draft.round);
         notice.about.store((total as u64) << 16 | draft.place, Relaxed);
         notice.round.store(draft.round.0, Release);
-        self.wake();
+        self.wake(self.rank as u64);
     }
 
     /// Waits for a member's post, and returns its byte count for the whole call.
@@ -149,7 +162,7 @@ impl Board {
         let notice = self.notice(member, round);
         let is_there = || notice.round.load(Acquire) == round.0;
         if engine::soon(|| is_there().then_some(())).is_none() {
-            until(is_there).await;
+            self.wait(member as u64, is_there).await;
         }
         (notice.about.load(Relaxed) >> 16) as usize
     }
@@ -163,14 +176,20 @@ impl Board {
     /// We will read no more of this round or an earlier one.
     #[inline(always)]
     pub fn finish(&self, round: Round) {
-        self.finished(self.rank).store(round.0, Release);
-        engine::stir();
-        self.wake();
+        self.standing(self.rank).finished.store(round.0, Release);
+        self.wake(ROOM);
     }
 
     #[inline(always)]
-    fn wake(&self) {
-        node::get().wake(self.group.procs());
+    fn wake(&self, event: u64) {
+        let waits = |&member: &usize| self.standing(member).awaits.load(Relaxed) == event;
+        node::get().wake(self.others().filter(waits).map(|member| self.group.proc(member)));
+    }
+
+    async fn wait(&self, event: u64, condition: impl FnMut() -> bool) {
+        self.standing(self.rank).awaits.store(event, Relaxed);
+        until(condition).await;
+        engine::stir();
     }
 
     /// The members other than us, starting with our successor so that not all read the same one first.

@@ -1,6 +1,7 @@
 //! The algebra of typemaps, from which every constructor is made: repeat, concatenate, resize.
 
 use super::{Layout, Signature};
+use crate::consts::{MPI_DISTRIBUTE_BLOCK, MPI_DISTRIBUTE_CYCLIC, MPI_DISTRIBUTE_DFLT_DARG, MPI_DISTRIBUTE_NONE};
 use crate::error::{Error, Result};
 
 #[derive(Clone)]
@@ -191,4 +192,23 @@ impl Typemap {
         self.dense = self.layout.as_run().is_some() && self.extent() == self.size() as isize;
         Ok(self)
     }
+}
+
+/// The length of the blocks into which a distribution cuts a dimension of `size`, for `owners`.
+pub fn block_length(dim: usize, size: usize, distribution: i32, darg: i32, owners: usize) -> Result<usize> {
+    let length = match (distribution, darg) {
+        (MPI_DISTRIBUTE_NONE, _) => size,
+        (MPI_DISTRIBUTE_BLOCK, MPI_DISTRIBUTE_DFLT_DARG) => size.div_ceil(owners),
+        (MPI_DISTRIBUTE_CYCLIC, MPI_DISTRIBUTE_DFLT_DARG) => 1,
+        (MPI_DISTRIBUTE_BLOCK | MPI_DISTRIBUTE_CYCLIC, 1..) => darg as usize,
+        _ => {
+            return Err(error!(
+                MPI_ERR_ARG,
+                "dimension {dim}: there is no distribution {distribution} with argument {darg}"
+            ));
+        }
+    };
+    let covers = distribution != MPI_DISTRIBUTE_BLOCK || length * owners >= size;
+    ensure!(covers, MPI_ERR_ARG, "dimension {dim}: {owners} blocks of {length} do not cover {size} elements");
+    Ok(length.max(1))
 }

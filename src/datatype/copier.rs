@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Runs, Typemap, Visitor};
+use super::{Runs, Typemap, Visitor, lanes};
 use crate::sys::copy;
 
 struct Copier<const PACKING: bool> {
@@ -52,8 +52,15 @@ impl<const PACKING: bool> Visitor for Copier<PACKING> {
     const IN_ORDER: bool = false;
 
     /// The length is decided once, outside the loop, so that each copy is a move or two.
-    fn visit(&mut self, runs: Runs) {
+    fn visit(&mut self, mut runs: Runs) {
         let len = runs.len;
+        if PACKING && runs.packed_stride == len {
+            let (memory, packed) = (self.memory.wrapping_offset(runs.memory), self.packed.wrapping_add(runs.packed));
+            // SAFETY: the caller of `pack` vouches for every run.
+            let done = unsafe { lanes::pack(memory, packed, len, runs.memory_stride, runs.count) };
+            runs.memory += done as isize * runs.memory_stride;
+            (runs.packed, runs.count) = (runs.packed + done * len, runs.count - done);
+        }
         // SAFETY: the callers of `pack` and `unpack` vouch for every run, and no arm goes past `len`.
         unsafe {
             match len {

@@ -6,6 +6,7 @@
 mod basic;
 mod build;
 mod copier;
+mod lanes;
 mod layout;
 mod recipe;
 mod signature;
@@ -15,7 +16,7 @@ mod tests;
 use std::cell::{Cell, RefCell};
 
 pub use basic::{Basic, Family, Number, Scalar, install_predefined};
-pub use build::{Block, Typemap};
+pub use build::{Block, Typemap, block_length};
 pub use layout::{Layout, Runs, Visitor};
 pub use recipe::{Argument, Contents, Recipe};
 pub use signature::Signature;

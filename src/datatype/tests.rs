@@ -155,6 +155,28 @@ fn packing_in_random_pieces_moves_exactly_the_models_bytes() {
 }
 
 #[test]
+fn long_vectors_of_short_runs_pack_at_every_stride() {
+    let _guard = crate::sys::lock::enter();
+    crate::instance::install_predefined();
+    let (byte, memory) =
+        (MPI_BYTE.get::<Datatype>().unwrap(), (0..9000).map(|at| (at % 251) as u8).collect::<Vec<_>>());
+    for (len, stride) in [4, 8].into_iter().flat_map(|len| (0..42).map(move |stride| (len, stride))) {
+        for count in [64, 79, 200] {
+            let mut packed = vec![0; count * len];
+            // SAFETY: the vectors span the runs.
+            unsafe {
+                byte.map.strided(count, len, stride as isize).unwrap().pack(
+                    memory[1..].as_ptr(),
+                    0..count * len,
+                    packed.as_mut_ptr(),
+                )
+            };
+            assert!(packed.chunks(len).enumerate().all(|(run, bytes)| *bytes == memory[1 + run * stride..][..len]));
+        }
+    }
+}
+
+#[test]
 fn a_type_too_large_to_address_is_refused() {
     let _guard = crate::sys::lock::enter();
     crate::instance::install_predefined();

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::peer::{PEERS, Peer};
-use super::{inbound, outbound, task, transfer, wait};
+use super::{inbound, outbound, task, transfer, wait, wire};
 use crate::error::Result;
 use crate::rte::Job;
 use crate::sys::lock::Guarded;
@@ -70,8 +70,12 @@ fn take_frames(enough: &dyn Fn() -> bool) {
     for _ in 0..peers.len() {
         let peer = peers[index];
         index = if index + 1 == peers.len() { 0 } else { index + 1 };
-        for _ in 0..BATCH {
-            let Some(frame) = peer.endpoint.peek() else { break };
+        for taken in 0..BATCH {
+            // The frames before it may let a task post its receive, which saves copying it aside.
+            let Some(frame) = peer.endpoint.peek().filter(|frame| taken == 0 || !wire::starts_long_message(frame))
+            else {
+                break;
+            };
 
             inbound::handle(peer, frame);
             peer.endpoint.consume(&frame);

@@ -22,6 +22,8 @@ struct State {
     /// `None` until MPI is first initialised.
     desk: Cell<Option<&'static Desk>>,
     crowded: Cell<bool>,
+    /// Stretches the times above where so many ranks share a processor that a turn of all takes long.
+    slowness: Cell<u32>,
     sleepers: Cell<u32>,
     idle_polls: Cell<u32>,
     yields: YieldRecord,
@@ -30,6 +32,7 @@ struct State {
 static STATE: Guarded<State> = Guarded::new(State {
     desk: Cell::new(None),
     crowded: Cell::new(false),
+    slowness: Cell::new(1),
     sleepers: Cell::new(0),
     idle_polls: Cell::new(0),
     yields: YieldRecord { quick: Cell::new(0), penalty: Cell::new(0), skips: Cell::new(0) },
@@ -49,7 +52,7 @@ impl YieldRecord {
     }
 
     fn note(&self, length: Duration) {
-        if length < SLOW_YIELD {
+        if length < SLOW_YIELD * STATE.slowness.get() {
             return self.quick.update(|count| count.saturating_add(1));
         }
         self.penalty.update(|penalty| if self.quick.take() < 32 { 1023.min(2 * penalty + 1) } else { 0 });
@@ -59,6 +62,7 @@ impl YieldRecord {
 
 pub fn configure(job: &Job) {
     STATE.desk.set(Some(node::get().desk(job.me)));
+    STATE.slowness.set(job.size.div_ceil(16 * job.processors) as u32);
     STATE.crowded.set(job.size > job.processors || params::YIELD_WHEN_IDLE.number() != 0);
 }
 
@@ -212,7 +216,7 @@ impl Waiter {
         if self.yielding_since.is_zero() {
             self.yielding_since = now;
         }
-        if now - self.yielding_since >= AWAKE || STATE.yields.skip() {
+        if now - self.yielding_since >= AWAKE * STATE.slowness.get() || STATE.yields.skip() {
             self.sleep = Some(Sleep::new());
             return;
         }

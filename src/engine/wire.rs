@@ -38,6 +38,11 @@ pub fn fragment(buffer: &Buffer, len: usize, endpoint: &Endpoint) -> usize {
     len.div_ceil(parts).next_multiple_of(64).max(64)
 }
 
+#[inline(always)]
+pub fn starts_long_message(frame: &Frame) -> bool {
+    frame.header.kind == BEGIN || (frame.header.kind == EAGER && frame.len > SMALL)
+}
+
 /// A frame that carries only numbers.
 #[derive(Clone, Copy)]
 pub struct Control {

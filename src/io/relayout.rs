@@ -4,7 +4,7 @@
 
 use super::Representation;
 use crate::consts::*;
-use crate::datatype::{Argument, Block, Datatype, Typemap};
+use crate::datatype::{Argument, Block, Datatype, Typemap, block_length};
 use crate::error::Result;
 
 pub fn rebuild(datatype: &Datatype, representation: &Representation) -> Result<Typemap> {
@@ -45,13 +45,8 @@ pub fn rebuild(datatype: &Datatype, representation: &Representation) -> Result<T
             let (size, ranks) = (of(0, dim) as usize, of(3, dim) as usize);
             // The grid of ranks is in row-major order whatever the array's is.
             let place = count(1) / (dim + 1..count(2)).map(|later| of(3, later) as usize).product::<usize>() % ranks;
-            let length = match (of(1, dim) as i32, of(2, dim) as i32) {
-                (MPI_DISTRIBUTE_NONE, _) => size,
-                (MPI_DISTRIBUTE_BLOCK, MPI_DISTRIBUTE_DFLT_DARG) => size.div_ceil(ranks),
-                (_, MPI_DISTRIBUTE_DFLT_DARG) => 1,
-                (_, given) => given as usize,
-            };
-            map.dealt(size, length.max(1), place, ranks)
+            let length = block_length(dim, size, of(1, dim) as i32, of(2, dim) as i32, ranks)?;
+            map.dealt(size, length, place, ranks)
         }),
         _ => leaf(datatype, representation),
     }

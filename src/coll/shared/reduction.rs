@@ -1,11 +1,14 @@
 //! Reductions on a board. Whoever folds reads the operands where they were posted.
 
+use std::ops::Range;
+
 use super::{FLAT, pipelined};
 use crate::buffer::pieces;
 use crate::coll::board::{Board, LONGEST_POST, Round, Turn};
 use crate::coll::span::Span;
 use crate::coll::{Call, Shares};
 use crate::op::Reducer;
+use crate::sys::scratch::Scratch;
 
 /// The board, if a post can hold an element for every member.
 #[inline(always)]
@@ -65,33 +68,39 @@ async fn flat(call: &Call<'_>, board: &Board, input: Span, output: Span, reducer
 }
 
 /// Each member folds a slice of every piece and posts that, so the work of each does not grow with their number.
+/// The next piece is posted along with it, so a piece costs one wait.
 async fn sliced(call: &Call<'_>, board: &Board, input: Span, output: Span, reducer: &Reducer, root: Option<usize>) {
-    let total = input.len();
-    for piece in pieces(total, reducer.whole_units(LONGEST_POST)) {
-        let (own, shares) = (input.slice(piece.clone()), Shares::split(piece.len(), board.size, reducer));
-        let ours = shares.range(board.rank);
-
-        let operands = board.next_round();
-        let draft = board.draft(operands, own.len()).await;
+    let (total, wanted) = (input.len(), root.is_none_or(|root| root == board.rank));
+    let post_operands = async |piece: Range<usize>| {
+        let (round, shares) = (board.next_round(), Shares::split(piece.len(), board.size, reducer));
+        let (own, ours, draft) =
+            (input.slice(piece.clone()), shares.range(board.rank), board.draft(round, piece.len()).await);
         for part in [0..ours.start, ours.end..own.len()] {
             draft.span.slice(part.clone()).export(&own.buffer(), part.start);
         }
         board.post(draft, total);
+        (round, piece, shares)
+    };
+    let spare = Scratch::new(if wanted { 0 } else { LONGEST_POST });
+    let mut pieces = pieces(total, reducer.whole_units(LONGEST_POST));
+    let mut next = Some(post_operands(pieces.next().unwrap_or_default()).await);
+    while let Some((operands, piece, shares)) = next.take() {
+        let (own, ours) = (input.slice(piece.clone()), shares.range(board.rank));
+        let result = if wanted { output.slice(piece) } else { Span::over(&spare) };
         let agreed = all_posted(call, board, operands, total).await;
-
-        let results = board.next_round();
-        let draft = board.draft(results, ours.len()).await;
         if agreed {
             let whole = |member| if member == board.rank { own } else { board.read(member, operands, own.len()) };
-            draft.span.fold(reducer, board.size, |member| whole(member).slice(ours.clone()));
+            result.slice(ours.clone()).fold(reducer, board.size, |member| whole(member).slice(ours.clone()));
         }
-        board.post(draft, total);
-        if agreed && root.is_none_or(|root| root == board.rank) {
-            for member in [board.rank].into_iter().chain(board.others()) {
-                board.posted(member, results).await;
-                let share = shares.range(member);
-                output.slice(piece.clone()).slice(share.clone()).copy_from(board.read(member, results, share.len()));
-            }
+        let results = board.next_round();
+        post(board, results, result.slice(ours), total).await;
+        if let Some(piece) = pieces.next() {
+            next = Some(post_operands(piece).await);
+        }
+        for member in board.others().filter(|_| agreed && wanted) {
+            board.posted(member, results).await;
+            let share = shares.range(member);
+            result.slice(share.clone()).copy_from(board.read(member, results, share.len()));
         }
         board.finish(results);
     }

@@ -268,9 +268,8 @@ mod tests {
             for _ in 0..bursts.u64(..100).min(frames[side] - sent) {
                 let (header, promised) = (Header { kind: sent as u8, words: [sent, !sent] }, link.has_room(1, len));
                 // SAFETY: the link gives `len` bytes.
-                if !link
-                    .send(header, len, |room| unsafe { room.start.copy_from(payload(side, sent, len).as_ptr(), len) })
-                {
+                let fill = |room: Room| unsafe { room.start.copy_from(payload(side, sent, len).as_ptr(), len) };
+                if !link.send(header, len, fill) {
                     assert!(!promised);
                     break;
                 }
@@ -298,9 +297,10 @@ mod tests {
             let start = unsafe { alloc_zeroed(layout) } as usize;
             std::thread::scope(|scope| {
                 for side in 0..2 {
-                    // SAFETY: the memory is fresh, and each thread takes one side.
                     scope.spawn(move || {
-                        converse(&unsafe { Link::new(start as _, shape, [side, 1 - side]) }, side, frames)
+                        // SAFETY: the memory is fresh, and each thread takes one side.
+                        let link = unsafe { Link::new(start as _, shape, [side, 1 - side]) };
+                        converse(&link, side, frames);
                     });
                 }
             });
