@@ -84,12 +84,14 @@ static void access_once(MPI_File file) {
         int its_first = below(1 + below(2) * limit), its_count = below(8) ? below(limit) : 0, its_spread = 1 + below(3);
         if (view.per_tile[who] == 0) its_first = its_count = 0;
         while (its_count > 0 && offset_of(who, its_first + its_count) >= MODEL_BYTES) its_first /= 2, its_count /= 2;
-        if (who == rank) first = its_first, count = its_count, spread = its_spread, memset(memory, UNTOUCHED, 24 * count + 8);
+        if (who == rank) first = its_first, count = its_count, spread = its_spread;
+        if (who == rank) memset(memory, UNTOUCHED, 24 * count + 8);
         for (long item = 0; writing && item < its_count; item++) {
             /* Ranks that overlap write the same bytes. */
             long offset = offset_of(who, its_first + item);
             uint64_t value = mix(salt + offset);
-            for (int byte = 0; byte < view.width; byte++) model[offset + stored(byte)] = ((unsigned char *)&value)[byte];
+            const unsigned char *bytes = (const unsigned char *)&value;
+            for (int byte = 0; byte < view.width; byte++) model[offset + stored(byte)] = bytes[byte];
             if (who == rank) memcpy(memory + item * spread * view.width, &value, view.width);
             if (model_size < offset + view.width) model_size = offset + view.width;
         }

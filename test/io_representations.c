@@ -79,7 +79,7 @@ static void external_values(void) {
     CHECK(memcmp(in, out, sizeof out) == 0 && in[3] == 9);
 }
 
-/* The program's representation: every int is twelve characters of text. Its buffers have an int in every other place. */
+/* The program's representation: every int is twelve characters of text. */
 enum { WIDTH = 12 };
 static int refusing;
 
@@ -103,7 +103,9 @@ static int print_c(void *user, MPI_Datatype datatype, MPI_Count count, void *sto
 static int parse_c(void *user, MPI_Datatype datatype, MPI_Count count, void *stored, MPI_Offset position, void *state) {
     MPI_Aint lb, extent;
     MPI_Type_get_extent(datatype, &lb, &extent);
-    for (MPI_Count i = 0; i < count; i++) *(int *)((char *)user + (position + i) * extent) = atoi((char *)stored + i * WIDTH);
+    for (MPI_Count i = 0; i < count; i++) {
+        *(int *)((char *)user + (position + i) * extent) = atoi((char *)stored + i * WIDTH);
+    }
     return *(int *)state;
 }
 
