@@ -24,7 +24,8 @@ $(built)/stamp: $(rust_sources) Makefile
 # The undefined symbols are listed as global too, or objcopy would make the weak ones strong.
 $(built)/libmpi.o: $(built)/stamp
 	$(AM_V_GEN)$(LD) -r --gc-sections --force-group-allocation -o $@.all $(abi)/libmpi.ld $(built)/libmpi.a
-	$(AM_V_at)$(NM) --undefined-only $@.all | awk '{ print $$2 }' | cat - $(abi)/global.txt >$@.global
+	$(AM_V_at)$(READELF) -sW $@.all >$@.symbols
+	$(AM_V_at)awk '$$7 == "UND" { print $$8 }' $@.symbols | cat - $(abi)/global.txt >$@.global
 	$(AM_V_at)$(OBJCOPY) --keep-global-symbols=$@.global --weaken-symbols=$(abi)/weak.txt \
 		-R .llvmbc -R .llvmcmd $@.all $@
 

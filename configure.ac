@@ -9,7 +9,7 @@ AC_PROG_CXX
 AC_PROG_LN_S
 AC_CHECK_TOOL([LD], [ld])
 AC_CHECK_TOOL([AR], [ar])
-AC_CHECK_TOOL([NM], [nm], [nm])
+AC_CHECK_TOOL([READELF], [readelf], [readelf])
 AC_CHECK_TOOL([OBJCOPY], [objcopy])
 AS_IF([test -z "$LD" || test -z "$AR" || test -z "$OBJCOPY"],
       [AC_MSG_ERROR([ld, ar and objcopy are needed; install binutils])])
