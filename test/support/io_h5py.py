@@ -6,8 +6,8 @@ import sys
 # mpi4py names the dynamic-process calls, which the library lacks, so it must be bound lazily.
 sys.setdlopenflags(os.RTLD_LAZY)
 
-import h5py  # noqa: E402
-import numpy as np  # noqa: E402
+import h5py
+import numpy as np
 
 NAME = "datasets.h5"
 VALUES = np.random.default_rng(7).integers(0, 1000, (403, 517)).astype("f8")
