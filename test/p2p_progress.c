@@ -47,6 +47,25 @@ static void large_message(int sender_waits) {
     free_array(&a);
 }
 
+/* A sender that runs ahead cannot fill the receiver's memory: most of its 100 MB wait for their receives. */
+static void a_flood_is_held_back(long words) {
+    int count = 100000000 / (8 * words), done, complete = 0;
+    array a = new_array(PLAIN, words);
+    MPI_Request *requests = malloc(count * sizeof *requests);
+    if (rank == 0) fill(&a, 0, words, 3);
+    for (int i = 0; i < count; i++) {
+        if (rank == 0) MPI_Isend(a.origin, words, a.type, 1, 5, WORLD, &requests[i]);
+        MPI_Sendrecv(NULL, 0, MPI_INT, 1 - rank, 6, NULL, 0, MPI_INT, 1 - rank, 6, WORLD, MPI_STATUS_IGNORE);
+    }
+    for (int i = 0; i < count && rank == 0; i++) MPI_Test(&requests[i], &done, MPI_STATUS_IGNORE), complete += done;
+    CHECK(complete < count / 4);
+    MPI_Barrier(WORLD);
+    if (rank == 0) MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
+    for (int i = 0; i < count && rank == 1; i++) MPI_Recv(a.origin, words, a.type, 0, 5, WORLD, MPI_STATUS_IGNORE);
+    expect(&a, 0, words, 3);
+    free(requests), free_array(&a);
+}
+
 static char state_of_other(void) {
     char path[64], state = 0;
     snprintf(path, sizeof path, "/proc/%d/stat", other);
@@ -91,6 +110,7 @@ int main(void) {
     MPI_Sendrecv_replace(&other, 1, MPI_INT, 1 - rank, 0, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
     small_sends_are_buffered();
     large_message(can_read_other());
+    a_flood_is_held_back(2000), a_flood_is_held_back(25000);
 #ifdef OXMPI
     a_waiting_rank_sleeps_and_wakes();
     refuse_single_copy();

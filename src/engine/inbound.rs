@@ -1,9 +1,9 @@
 //! The receiving side: frames become messages, and messages meet receives.
 
 use std::cell::{Cell, RefCell};
-use std::mem::MaybeUninit;
 
 use super::envelope::Envelope;
+use super::hoard::Hoarded;
 use super::matcher::Matcher;
 use super::peer::Peer;
 use super::request::Request;
@@ -20,12 +20,11 @@ use crate::transport::Frame;
 static MATCHER: Guarded<RefCell<Matcher<Obj<Request>, Body>>> = Guarded::new(RefCell::new(Matcher::new()));
 
 const TINY: usize = 24;
-type Bytes = Box<[MaybeUninit<u8>]>;
 
 /// What is kept of a message that no receive has matched.
 enum Body {
     Tiny { len: u8, bytes: [u8; TINY] },
-    Whole { from: Proc, id: u32, bytes: Bytes },
+    Whole { from: Proc, id: u32, bytes: Hoarded },
     Offered { from: Proc, id: u32, len: usize, address: usize },
 }
 
@@ -33,7 +32,7 @@ impl Body {
     fn len(&self) -> usize {
         match self {
             Self::Tiny { len, .. } => usize::from(*len),
-            Self::Whole { bytes, .. } => bytes.len(),
+            Self::Whole { bytes, .. } => bytes.0.len(),
             Self::Offered { len, .. } => *len,
         }
     }
@@ -46,8 +45,8 @@ impl Body {
                 copy::bytes(frame.payload, bytes.as_mut_ptr(), frame.len);
                 Self::Tiny { len: frame.len as u8, bytes }
             } else {
-                let mut bytes: Bytes = Box::new_uninit_slice(frame.len);
-                copy::bytes(frame.payload, bytes.as_mut_ptr().cast(), frame.len);
+                let mut bytes = Hoarded::new(frame.len);
+                copy::bytes(frame.payload, bytes.0.as_mut_ptr().cast(), frame.len);
                 Self::Whole { from, id: wire::NO_ID, bytes }
             }
         }
@@ -59,7 +58,7 @@ impl Body {
             Self::Tiny { bytes, .. } => bytes.as_ptr(),
             Self::Whole { from, id, bytes } => {
                 acknowledge(*from, *id);
-                bytes.as_ptr().cast()
+                bytes.0.as_ptr().cast()
             }
             &Self::Offered { from, id, address, .. } => {
                 return transfer::pull(Peer::of(from), request, envelope, len, id, address);
@@ -90,7 +89,7 @@ enum Target {
     /// It is matched when it is whole. Nothing from its sender can overtake it meanwhile.
     Held {
         id: u32,
-        bytes: Bytes,
+        bytes: Hoarded,
     },
 }
 
@@ -148,7 +147,7 @@ fn begin(peer: &'static Peer, envelope: Envelope, len: usize, id: u32) {
             acknowledge(peer.proc, id);
             Target::Receive(request)
         }
-        None => Target::Held { id, bytes: Box::new_uninit_slice(len) },
+        None => Target::Held { id, bytes: Hoarded::new(len) },
     };
     peer.assembly.replace(Some(Assembly { envelope, len, filled: 0, target }));
     if len == 0 {
@@ -165,7 +164,7 @@ fn assemble(peer: &Peer, payload: *const u8, len: usize) {
     unsafe {
         match &mut assembly.target {
             Target::Receive(request) => request.buffer.write(piece, payload),
-            Target::Held { bytes, .. } => copy::bytes(payload, bytes[piece].as_mut_ptr().cast(), len),
+            Target::Held { bytes, .. } => copy::bytes(payload, bytes.0[piece].as_mut_ptr().cast(), len),
         }
     }
     if let Some(Assembly { envelope, len, target, .. }) = slot.take_if(|assembly| assembly.filled == assembly.len) {

@@ -14,6 +14,7 @@
 //! Everything here is guarded by the library's lock.
 
 mod envelope;
+mod hoard;
 mod inbound;
 mod matcher;
 mod outbound;

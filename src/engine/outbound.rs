@@ -60,7 +60,9 @@ fn eager(envelope: Envelope) -> Header {
 
 #[inline(never)]
 fn send_longer(peer: &Peer, envelope: Envelope, buffer: &Buffer) -> bool {
-    if buffer.len() <= wire::SMALL || buffer.len() <= wire::fragment(buffer, buffer.len(), &peer.endpoint) {
+    let is_one_frame =
+        || !peer.endpoint.is_congested() && buffer.len() <= wire::fragment(buffer, buffer.len(), &peer.endpoint);
+    if buffer.len() <= wire::SMALL || is_one_frame() {
         send_bytes(peer, eager(envelope), buffer, 0..buffer.len())
     } else {
         send_in_pieces(peer, envelope, buffer, wire::NO_ID)
@@ -81,7 +83,10 @@ pub fn send_bytes(peer: &Peer, header: Header, buffer: &Buffer, range: Range<usi
 /// Sends all of a medium message, or nothing.
 fn send_in_pieces(peer: &Peer, envelope: Envelope, buffer: &Buffer, id: u32) -> bool {
     let (len, fragment) = (buffer.len(), wire::fragment(buffer, buffer.len(), &peer.endpoint));
-    if len > wire::MEDIUM || !peer.endpoint.has_room(len.div_ceil(fragment), len.min(fragment)) {
+    if len > wire::MEDIUM
+        || peer.endpoint.is_congested()
+        || !peer.endpoint.has_room(len.div_ceil(fragment), len.min(fragment))
+    {
         return false;
     }
     let header = Header { kind: wire::BEGIN, words: envelope.to_words() };

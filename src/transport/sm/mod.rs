@@ -69,6 +69,11 @@ impl Endpoint {
         self.link.has_room(count, len)
     }
 
+    #[inline(always)]
+    pub fn is_congested(&self) -> bool {
+        self.desk.is_congested()
+    }
+
     /// The longest payload that a frame should have: a power of two, and at least 16 KiB.
     #[inline]
     pub fn longest_frame(&self) -> usize {

@@ -9,7 +9,7 @@
 use std::cell::OnceCell;
 use std::os::fd::AsFd;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::time::Duration;
 
 use rustix::thread::futex;
@@ -44,6 +44,8 @@ pub struct Desk {
     pub bell: Bell,
     /// Set after a bit among the rank's visitors.
     knocked: AtomicU32,
+    /// Whether it holds so many unexpected bytes that it wants no more than it must take.
+    congested: AtomicBool,
     pid: AtomicU32,
     /// A random number, and its address in the rank's own memory.
     cookie: AtomicU64,
@@ -147,6 +149,14 @@ impl Node {
 }
 
 impl Desk {
+    pub fn set_congested(&self, congested: bool) {
+        self.congested.store(congested, Relaxed);
+    }
+
+    #[inline(always)]
+    pub fn is_congested(&self) -> bool {
+        self.congested.load(Relaxed)
+    }
     #[inline(always)]
     pub fn has_visitors(&self) -> bool {
         self.knocked.load(Relaxed) != 0
