@@ -73,7 +73,7 @@ uninstall-local:
 
 # A private installation, for the tests. `make check TESTS_MATCHING=p2p` runs some of them.
 staged_bin = $(abs_builddir)/stage$(bindir)
-.PHONY: stage example bench check-mpi4py
+.PHONY: stage example benchmark check-mpi4py
 stage: all
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) --silent install DESTDIR='$(abs_builddir)/stage'
 
@@ -90,7 +90,7 @@ check-mpi4py: stage
 
 # It needs root, for a network namespace, and an otherwise idle machine.
 compare = $(srcdir)/bench/compare.py --prefix '$(abs_builddir)/stage$(prefix)'
-bench: stage
+benchmark: stage
 	$(srcdir)/bench/install-peers
 	$(compare)
 	$(compare) more more-threads sweep --limit 300 --plot curves.svg
