@@ -21,13 +21,13 @@ $(built)/stamp: $(rust_sources) Makefile
 	$(AM_V_at)touch $@
 
 # One object in which MPI_x is a weak alias of PMPI_x, and no symbol of Rust's is visible.
-# The undefined symbols are listed as global too, or objcopy would make the weak ones strong.
+# Weak references from code that ld dropped must go too, or objcopy would make them strong.
 $(built)/libmpi.o: $(built)/stamp
 	$(AM_V_GEN)$(LD) -r --gc-sections --force-group-allocation -o $@.all $(abi)/libmpi.ld $(built)/libmpi.a
 	$(AM_V_at)$(READELF) -sW $@.all >$@.symbols
-	$(AM_V_at)awk '$$7 == "UND" { print $$8 }' $@.symbols | cat - $(abi)/global.txt >$@.global
-	$(AM_V_at)$(OBJCOPY) --keep-global-symbols=$@.global --weaken-symbols=$(abi)/weak.txt \
-		-R .llvmbc -R .llvmcmd $@.all $@
+	$(AM_V_at)awk '$$7 == "UND" { print $$8 }' $@.symbols >$@.undefined
+	$(AM_V_at)$(OBJCOPY) --keep-global-symbols=$(abi)/global.txt --weaken-symbols=$(abi)/weak.txt \
+		--strip-unneeded-symbols=$@.undefined -R .llvmbc -R .llvmcmd $@.all $@
 
 $(built)/$(soname): $(built)/libmpi.o
 	$(AM_V_GEN)$(CC) -shared $(LDFLAGS) -Wl,-soname,$(soname),-z,defs,-z,noexecstack,--as-needed -o $@ $< $(system_libs)
