@@ -32,9 +32,8 @@ pub const MEDIUM: usize = 256 << 10;
 /// costs as much as copying some kilobytes. Packing is slower than copying, so there the overlap pays sooner.
 #[inline]
 pub fn fragment(buffer: &Buffer, len: usize, endpoint: &Endpoint) -> usize {
-    let uncut = if buffer.contiguous().is_some() { 24 << 10 } else { SMALL };
-    let longest = endpoint.longest_frame();
-    let parts = len.div_ceil(uncut).clamp(1, 4).max(len.div_ceil(longest));
+    let (uncut, piece) = if buffer.contiguous().is_some() { (24 << 10, 16 << 10) } else { (SMALL, SMALL) };
+    let parts = if len <= uncut { 1 } else { len.div_ceil(piece).min(4) }.max(len.div_ceil(endpoint.longest_frame()));
     len.div_ceil(parts).next_multiple_of(64).max(64)
 }
 
