@@ -116,11 +116,13 @@ fn search(indexes: impl Iterator<Item = usize>, requests: &impl Requests) -> Res
     Ok(found)
 }
 
+const LONG: usize = 64;
+
 /// A long array is searched from just past the last find, so that draining it does not take quadratic time.
 #[inline(always)]
 fn search_any(count: usize, requests: &impl Requests) -> Result<Search> {
     static RESUME: Guarded<Cell<usize>> = Guarded::new(Cell::new(0));
-    let first = if count > 64 && RESUME.get() < count { RESUME.get() } else { 0 };
+    let first = if count > LONG && RESUME.get() < count { RESUME.get() } else { 0 };
     let found = search((first..count).chain(0..first), requests)?;
     if let Search::Complete(index, _) = found {
         RESUME.set(index + 1);
@@ -250,6 +252,10 @@ pub fn waitany(
     index: Out<Option<usize>>,
     status: StatusOut,
 ) -> Result<()> {
+    if count.0 > LONG {
+        // A search that finds nothing costs more than this.
+        engine::poll(|| false);
+    }
     finish_any(until_found(|| search_any(count.0, &array_of_requests))?, &array_of_requests, &index, status)
 }
 
