@@ -4,8 +4,8 @@ built = target/$(PROFILE_DIR)
 abi = $(built)/abi
 soname = libmpi.so.40
 system_libs = -lm -ldl -lpthread
-rust_sources := $(shell find $(srcdir)/src $(srcdir)/crates -type f) \
-	$(addprefix $(srcdir)/,Cargo.toml Cargo.lock build.rs mpi.h.in ompi-compat/handles.txt ompi-compat/libmpi.ld.in)
+rust_sources := $(shell find $(srcdir)/src $(srcdir)/crates $(srcdir)/ompi-compat -type f) \
+	$(addprefix $(srcdir)/,Cargo.toml Cargo.lock build.rs mpi.h.in)
 
 # The programs find the rest of the tree from their own place, so that it can be moved.
 from_bindir = $(shell realpath -ms --relative-to='$(bindir)' '$(1)')
@@ -13,6 +13,7 @@ cargo = OXMPI_LIBDIR_FROM_BINDIR='$(call from_bindir,$(libdir))' $(CARGO) $(1) -
 	--manifest-path $(srcdir)/Cargo.toml --target-dir target
 
 products = $(built)/$(soname) $(built)/static/libmpi.a $(built)/mpicc $(built)/ompi.pc
+include $(srcdir)/ompi-compat/fortran/rules.mk
 all-local: $(products)
 
 $(built)/stamp: $(rust_sources) Makefile
@@ -55,7 +56,7 @@ lib_links = libmpi.so=$(soname) oxmpi/$(soname)=../$(soname) oxmpi/libmpi.so=../
 link_all = cd '$(DESTDIR)$(1)' && for pair in $(2); do rm -f $${pair%=*} && $(LN_S) $${pair\#*=} $${pair%=*} || exit; done
 in_folder = $(foreach pair,$(2),'$(DESTDIR)$(1)/$(firstword $(subst =, ,$(pair)))')
 
-install-exec-local: $(products)
+install-exec-local: $(products) install-fortran
 	$(MKDIR_P) $(call in_folder,$(libdir),pkgconfig oxmpi openmpi) '$(DESTDIR)$(bindir)' '$(DESTDIR)$(includedir)'
 	$(INSTALL_PROGRAM) $(built)/mpirun '$(DESTDIR)$(bindir)'
 	$(INSTALL_SCRIPT) $(built)/mpicc '$(DESTDIR)$(bindir)'
@@ -66,7 +67,7 @@ install-exec-local: $(products)
 	$(AM_V_at)$(call link_all,$(bindir),$(bin_links))
 	$(AM_V_at)$(call link_all,$(libdir),$(lib_links))
 
-uninstall-local:
+uninstall-local: uninstall-fortran
 	rm -f $(call in_folder,$(bindir),mpirun mpicc $(bin_links)) $(call in_folder,$(includedir),mpi.h) \
 		$(call in_folder,$(libdir),$(soname) libmpi.a pkgconfig/ompi.pc $(lib_links))
 	-rmdir $(call in_folder,$(libdir),oxmpi openmpi)

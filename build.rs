@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 fn main() {
-    for input in ["src/api", "src/op/wide_floats.c", "mpi.h.in", "ompi-compat/handles.txt", "ompi-compat/libmpi.ld.in"]
-    {
+    for input in ["src/api", "src/op/wide_floats.c", "mpi.h.in", "ompi-compat"] {
         println!("cargo::rerun-if-changed={input}");
     }
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));

@@ -33,7 +33,7 @@ $(printf '  %-10s %s; %s' '$1' "$found" '$4')"])
 OXMPI_OPTIONAL([hwloc], [pkg-config hwloc], [libhwloc-dev], [this version does not use it])
 OXMPI_OPTIONAL([libfabric], [pkg-config libfabric], [libfabric-dev], [this version does not use it])
 OXMPI_OPTIONAL([PMIx], [pkg-config pmix], [libpmix-dev], [this version does not use it])
-OXMPI_OPTIONAL([Fortran], [${FC:-gfortran} --version], [gfortran], [this version does not use it])
+m4_include([ompi-compat/fortran/configure.m4])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

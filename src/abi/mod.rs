@@ -2,6 +2,7 @@
 
 mod callbacks;
 mod failure;
+mod fortran;
 mod objectless;
 mod sentinels;
 

@@ -4,7 +4,7 @@ use std::{env, io};
 
 use oxmpi_runtime::link::{ADDRESS_VARIABLE, FromRank, Greeting, Link, RANK_VARIABLE};
 
-use super::{Job, Runtime};
+use super::{Job, Placement, Runtime};
 use crate::mca::Component;
 use crate::proc::Proc;
 use crate::sys::process;
@@ -29,7 +29,9 @@ fn greet() -> io::Result<Job> {
     process::die_with(lifeline)?;
     process::allow_copies_by_descendants_of(welcome.launcher_pid);
     Ok(Job {
+        id: welcome.launcher_pid.into(),
         me: Proc(rank),
+        placement: Placement::new(vec![0; welcome.size as usize], Proc(rank)),
         size: welcome.size as usize,
         program: welcome.program,
         processors: welcome.processors as usize,

@@ -1,11 +1,14 @@
 //! The run-time environment: the only road to whatever started this process.
 
 mod launcher;
+mod placement;
 mod singleton;
 
 use std::fmt;
 use std::os::fd::OwnedFd;
 use std::sync::OnceLock;
+
+pub use placement::Placement;
 
 use crate::error::Result;
 use crate::mca::{Framework, params};
@@ -14,8 +17,11 @@ use crate::sys;
 
 /// This process's place in its job. It is set up once and lasts, however often MPI starts and ends.
 pub struct Job {
+    /// The same on all its ranks, and all but surely different in every other job.
+    pub id: u64,
     pub me: Proc,
     pub size: usize,
+    pub placement: Placement,
     /// Which of the launcher's programs this is.
     pub program: u32,
     /// How many processors the job has on this host.

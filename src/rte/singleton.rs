@@ -2,7 +2,7 @@
 
 use std::env;
 
-use super::{Job, Runtime};
+use super::{Job, Placement, Runtime};
 use crate::error::Result;
 use crate::mca::Component;
 use crate::proc::Proc;
@@ -20,7 +20,8 @@ fn open((): &()) -> Result<Job> {
     }
     let node_memory = oxmpi_runtime::node_memory::create()
         .map_err(|cause| error!(MPI_ERR_NO_MEM, "cannot create shared memory: {cause}"))?;
-    Ok(Job { me: Proc(0), size: 1, program: 0, processors: 1, node_memory, runtime: Box::new(Alone) })
+    let (id, placement) = (std::process::id().into(), Placement::new(vec![0], Proc(0)));
+    Ok(Job { id, me: Proc(0), size: 1, placement, program: 0, processors: 1, node_memory, runtime: Box::new(Alone) })
 }
 
 struct Alone;

@@ -8,6 +8,7 @@
 //! It runs inside the build script, where a panic is the way to report a fault.
 
 mod exports;
+mod fortran;
 mod header;
 mod kinds;
 mod link;
@@ -35,7 +36,9 @@ pub fn generate(root: &Path, rust_dir: &Path, abi_dir: &Path) {
     fs::create_dir_all(abi_dir).expect("the target folder is writable");
     write(&abi_dir.join("mpi.h"), &header::render(&template, &handles, &rust_dir.join("exports.rs")));
     let names: Vec<_> = exports.iter().map(|export| export.name.as_str()).collect();
-    for (file, text) in link::files(&read("ompi-compat/libmpi.ld.in"), &names, &handles) {
+    let script = read("ompi-compat/libmpi.ld.in")
+        + &fortran::generate(root, &procedures, &kinds, &template, &handles, rust_dir, abi_dir);
+    for (file, text) in link::files(&script, &names, &handles) {
         write(&abi_dir.join(file), &text);
     }
 }

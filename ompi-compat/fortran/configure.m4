@@ -1,0 +1,1 @@
+OXMPI_OPTIONAL([Fortran], [${FC:-gfortran} --version], [gfortran], [this version does not use it])

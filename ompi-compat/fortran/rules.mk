@@ -1,0 +1,3 @@
+.PHONY: install-fortran uninstall-fortran
+install-fortran:
+uninstall-fortran:
