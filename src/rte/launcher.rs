@@ -1,8 +1,10 @@
 //! The component for a rank that our own `mpirun` started.
 
+use std::sync::Mutex;
 use std::{env, io};
 
-use oxmpi_runtime::link::{ADDRESS_VARIABLE, FromRank, Greeting, Link, RANK_VARIABLE};
+use oxmpi_runtime::link::{ADDRESS_VARIABLE, Link, RANK_VARIABLE};
+use oxmpi_runtime::messages::{Answer, FromRank, Greeting, Request};
 
 use super::{Job, Placement, Runtime};
 use crate::mca::Component;
@@ -29,23 +31,29 @@ fn greet() -> io::Result<Job> {
     process::die_with(lifeline)?;
     process::allow_copies_by_descendants_of(welcome.launcher_pid);
     Ok(Job {
-        id: welcome.launcher_pid.into(),
+        id: welcome.id,
         me: Proc(rank),
-        placement: Placement::new(vec![0; welcome.size as usize], Proc(rank)),
-        size: welcome.size as usize,
+        size: welcome.hosts.len(),
+        placement: Placement::new(welcome.hosts, Proc(rank)),
         program: welcome.program,
         processors: welcome.processors as usize,
+        universe: welcome.universe as usize,
+        parent: welcome.parent,
         node_memory,
-        runtime: Box::new(Launcher(link)),
+        runtime: Box::new(Launcher { link, turn: Mutex::new(()) }),
     })
 }
 
-struct Launcher(Link);
+struct Launcher {
+    link: Link,
+    /// Held from a request to its answer.
+    turn: Mutex<()>,
+}
 
 impl Launcher {
     /// A launcher that cannot hear has died, and so must its ranks.
     fn tell(&self, message: FromRank) {
-        if self.0.send(&message, &[]).is_err() {
+        if self.link.send(&message, &[]).is_err() {
             process::exit(1);
         }
     }
@@ -58,5 +66,15 @@ impl Runtime for Launcher {
 
     fn abort(&self, code: i32) {
         self.tell(FromRank::Abort { code });
+    }
+
+    fn publish_card(&self, card: &[u8]) -> io::Result<()> {
+        self.link.send(&FromRank::Card(card.into()), &[])
+    }
+
+    fn ask(&self, request: Request) -> io::Result<Answer> {
+        let _turn = self.turn.lock();
+        self.link.send(&FromRank::Ask(request), &[])?;
+        Ok(self.link.receive()?.0)
     }
 }

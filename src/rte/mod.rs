@@ -4,13 +4,16 @@ mod launcher;
 mod placement;
 mod singleton;
 
-use std::fmt;
 use std::os::fd::OwnedFd;
 use std::sync::OnceLock;
+use std::{fmt, io};
 
+pub use oxmpi_runtime::messages::Spawn;
+use oxmpi_runtime::messages::{Answer, Request};
 pub use placement::Placement;
 
-use crate::error::Result;
+use crate::consts::{MPI_ERR_NAME, MPI_ERR_OTHER, MPI_ERR_SERVICE, MPI_ERR_SPAWN};
+use crate::error::{Error, Result};
 use crate::mca::{Framework, params};
 use crate::proc::Proc;
 use crate::sys;
@@ -26,6 +29,10 @@ pub struct Job {
     pub program: u32,
     /// How many processors the job has on this host.
     pub processors: usize,
+    /// How many processes could usefully run, these included.
+    pub universe: usize,
+    /// The port that was given to the [`Job::spawn`] that started this job.
+    pub parent: Option<String>,
     /// The file that the ranks of this host share.
     pub node_memory: OwnedFd,
     runtime: Box<dyn Runtime>,
@@ -36,6 +43,8 @@ trait Runtime: Send + Sync {
     fn set_active(&self, active: bool);
     /// Asks for the end of every rank.
     fn abort(&self, code: i32);
+    fn publish_card(&self, card: &[u8]) -> io::Result<()>;
+    fn ask(&self, request: Request) -> io::Result<Answer>;
 }
 
 static FRAMEWORK: Framework<(), Job> = Framework {
@@ -64,6 +73,46 @@ impl Job {
     /// Says whether this process is now using MPI, so that its exit would leave the others waiting.
     pub fn set_active(&self, active: bool) {
         self.runtime.set_active(active);
+    }
+
+    /// Gives the job this process's addresses. If one rank does so while MPI starts, all must, once.
+    pub fn publish_card(&self, card: &[u8]) -> Result<()> {
+        let published = self.runtime.publish_card(card);
+        published.map_err(|cause| error!(MPI_ERR_OTHER, "cannot publish this rank's addresses: {cause}"))
+    }
+
+    /// Blocks until `rank` has published its card.
+    pub fn card_of(&self, rank: Proc) -> Result<Vec<u8>> {
+        self.ask(Request::Card(rank.0), MPI_ERR_OTHER)
+    }
+
+    /// Starts a new job whose `parent` is `port`, and returns how many ranks each program got.
+    pub fn spawn_each(&self, programs: &[Spawn], port: &str) -> Result<Vec<usize>> {
+        let folder = std::env::current_dir().unwrap_or_default().into();
+        let request = Request::Spawn { programs: programs.to_vec(), port: port.into(), folder };
+        Ok(self.ask(request, MPI_ERR_SPAWN)?.as_chunks().0.iter().map(|n| u32::from_le_bytes(*n) as usize).collect())
+    }
+
+    /// Like [`Self::spawn_each`], but returns the new job's size.
+    pub fn spawn(&self, programs: &[Spawn], port: &str) -> Result<usize> {
+        Ok(self.spawn_each(programs, port)?.iter().sum())
+    }
+
+    pub fn publish_name(&self, service: &str, port: &str) -> Result<()> {
+        self.ask(Request::Publish { service: service.into(), port: port.into() }, MPI_ERR_SERVICE).map(drop)
+    }
+
+    pub fn unpublish_name(&self, service: &str) -> Result<()> {
+        self.ask(Request::Unpublish(service.into()), MPI_ERR_SERVICE).map(drop)
+    }
+
+    pub fn lookup_name(&self, service: &str) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.ask(Request::Lookup(service.into()), MPI_ERR_NAME)?).into_owned())
+    }
+
+    fn ask(&self, request: Request, class: i32) -> Result<Vec<u8>> {
+        let answer = self.runtime.ask(request).unwrap_or_else(|cause| Err(cause.to_string()));
+        answer.map_err(|why| Error::new(class, format_args!("{why}")))
     }
 }
 

@@ -1,6 +1,9 @@
 //! The component for a program started by itself: a job of one rank.
 
-use std::env;
+use std::sync::OnceLock;
+use std::{env, io};
+
+use oxmpi_runtime::messages::{Answer, Request};
 
 use super::{Job, Placement, Runtime};
 use crate::error::Result;
@@ -20,14 +23,36 @@ fn open((): &()) -> Result<Job> {
     }
     let node_memory = oxmpi_runtime::node_memory::create()
         .map_err(|cause| error!(MPI_ERR_NO_MEM, "cannot create shared memory: {cause}"))?;
-    let (id, placement) = (std::process::id().into(), Placement::new(vec![0], Proc(0)));
-    Ok(Job { id, me: Proc(0), size: 1, placement, program: 0, processors: 1, node_memory, runtime: Box::new(Alone) })
+    Ok(Job {
+        id: oxmpi_runtime::random().map_err(|cause| error!(MPI_ERR_OTHER, "cannot get a random number: {cause}"))?,
+        me: Proc(0),
+        size: 1,
+        placement: Placement::new(vec![0], Proc(0)),
+        program: 0,
+        processors: 1,
+        universe: oxmpi_runtime::hardware::allowed_cpus().map_or(1, |cpus| cpus.len()),
+        parent: None,
+        node_memory,
+        runtime: Box::new(Alone(OnceLock::new())),
+    })
 }
 
-struct Alone;
+struct Alone(OnceLock<Vec<u8>>);
 
 impl Runtime for Alone {
     fn set_active(&self, _: bool) {}
 
     fn abort(&self, _: i32) {}
+
+    fn publish_card(&self, card: &[u8]) -> io::Result<()> {
+        self.0.get_or_init(|| card.into());
+        Ok(())
+    }
+
+    fn ask(&self, request: Request) -> io::Result<Answer> {
+        Ok(match request {
+            Request::Card(_) => Ok(self.0.wait().clone()),
+            _ => Err("this needs a job that mpirun started".into()),
+        })
+    }
 }

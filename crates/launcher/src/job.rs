@@ -4,11 +4,13 @@ use std::io::{self, PipeWriter};
 use std::os::fd::{AsFd, OwnedFd};
 use std::time::{Duration, Instant};
 
-use oxmpi_runtime::link::{FromRank, Greeting, Link, Welcome};
+use oxmpi_runtime::link::Link;
+use oxmpi_runtime::messages::{Answer, FromRank, Greeting, Welcome};
 use oxmpi_runtime::node_memory;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{self, Pid, Signal, WaitOptions, WaitStatus};
 
+use crate::directory::Directory;
 use crate::signals::{self, Signals};
 
 /// After a failure: how long the others have to report theirs, and then to act on `SIGTERM`.
@@ -60,16 +62,18 @@ pub struct Job {
     /// One for each run, so that no program sees what an earlier one left.
     memories: Vec<OwnedFd>,
     processors: usize,
+    id: u64,
+    directory: Directory<usize>,
     phase: Phase,
     deadline: Option<Instant>,
     failure: Option<Failure>,
 }
 
 impl Job {
-    pub fn new(processors: usize, timeout: Option<Duration>) -> Self {
-        let (ranks, connections, memories, failure) = Default::default();
+    pub fn new(id: u64, processors: usize, timeout: Option<Duration>) -> Self {
+        let (ranks, connections, memories, failure, directory) = Default::default();
         let deadline = timeout.map(|timeout| Instant::now() + timeout);
-        Self { ranks, connections, memories, processors, phase: Phase::Running, deadline, failure }
+        Self { ranks, connections, memories, processors, id, directory, phase: Phase::Running, deadline, failure }
     }
 
     pub fn add_rank(&mut self, pid: Pid, program: usize, lifeline: PipeWriter) {
@@ -119,6 +123,18 @@ impl Job {
                 (Ok((FromRank::Abort { code }, _)), Some(rank)) => {
                     self.fail(Cause::Abort, code as u8, format!("rank {rank} aborted the job with code {code}"));
                 }
+                (Ok((FromRank::Card(card), _)), Some(rank)) => {
+                    let key = (self.id.wrapping_add(self.ranks[rank].runs as u64), rank as u32);
+                    for asker in self.directory.add_card(key, card.clone()) {
+                        self.answer(asker, Ok(card.clone()));
+                    }
+                }
+                (Ok((FromRank::Ask(request), _)), Some(rank)) => {
+                    let id = self.id.wrapping_add(self.ranks[rank].runs as u64);
+                    if let Some(answer) = self.directory.serve(rank, id, request) {
+                        self.answer(rank, answer);
+                    }
+                }
                 (Err(error), _) if error.kind() == io::ErrorKind::WouldBlock => return Ok(()),
                 _ => {
                     self.connections.swap_remove(index);
@@ -127,6 +143,10 @@ impl Job {
                 }
             }
         }
+    }
+
+    fn answer(&self, rank: usize, answer: Answer) {
+        self.connection_of(rank).map(|index| self.connections[index].link.send(&answer, &[]));
     }
 
     fn connection_of(&self, rank: usize) -> Option<usize> {
@@ -147,7 +167,10 @@ impl Job {
         }
         let (watched, lifeline) = io::pipe()?;
         let welcome = Welcome {
-            size,
+            id: self.id.wrapping_add(state.runs as u64),
+            hosts: vec![0; size as usize],
+            universe: size.max(self.processors as u32),
+            parent: None,
             program: state.program,
             processors: self.processors as u32,
             launcher_pid: std::process::id(),

@@ -36,7 +36,8 @@ pub fn run(programs: &[Program]) -> io::Result<u8> {
 
     let timeout = programs.iter().find_map(|program| program.timeout).filter(|&seconds| seconds > 0);
     let usable = if (1..size).contains(&bound_to) { bound_to.min(processors) } else { processors };
-    let mut job = Job::new(usable, timeout.map(|seconds| Duration::from_secs(seconds.into())));
+    let mut job =
+        Job::new(oxmpi_runtime::random()?, usable, timeout.map(|seconds| Duration::from_secs(seconds.into())));
     let mut sources = Vec::new();
     let program_of_rank = counts.iter().enumerate().flat_map(|(program, &count)| std::iter::repeat_n(program, count));
     for (rank, program) in program_of_rank.enumerate() {

@@ -1,6 +1,7 @@
 //! `mpirun`: starts a job's ranks on this host, carries their input and output, and ends them together.
 
 mod binding;
+mod directory;
 mod input;
 mod job;
 mod launch;

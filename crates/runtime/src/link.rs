@@ -10,37 +10,12 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use rustix::io::retry_on_intr;
 use rustix::net::{self, AddressFamily, RecvFlags, SendFlags, SocketAddrUnix, SocketFlags, SocketType};
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, SendAncillaryBuffer, SendAncillaryMessage};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
 /// The variable that names the launcher's socket.
 pub const ADDRESS_VARIABLE: &str = "OXMPI_LAUNCHER";
 pub const RANK_VARIABLE: &str = "OMPI_COMM_WORLD_RANK";
-
-#[derive(Serialize, Deserialize, Debug)]
-pub enum FromRank {
-    Hello {
-        rank: u32,
-    },
-    /// Whether the rank is between initialising and finalising, when its exit would strand the others.
-    Active(bool),
-    Abort {
-        code: i32,
-    },
-}
-
-#[derive(Serialize, Deserialize, Debug)]
-pub struct Welcome {
-    pub size: u32,
-    /// Which of the command line's programs the rank runs.
-    pub program: u32,
-    /// How many processors the ranks have between them.
-    pub processors: u32,
-    pub launcher_pid: u32,
-}
-
-/// The answer to `Hello`; an error is a sentence for the user.
-pub type Greeting = Result<Welcome, String>;
 
 pub struct Link(OwnedFd);
 
@@ -50,9 +25,7 @@ fn socket() -> io::Result<OwnedFd> {
 
 /// Opens the launcher's end under a fresh name.
 pub fn listen() -> io::Result<(OwnedFd, String)> {
-    let mut random = [0; 16];
-    rustix::rand::getrandom(&mut random, rustix::rand::GetRandomFlags::empty())?;
-    let name = format!("oxmpi-{:032x}", u128::from_ne_bytes(random));
+    let name = format!("oxmpi-{:016x}{:016x}", crate::random()?, crate::random()?);
     let listener = socket()?;
     net::bind(&listener, &SocketAddrUnix::new_abstract_name(name.as_bytes())?)?;
     net::listen(&listener, i32::MAX)?;

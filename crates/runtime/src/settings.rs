@@ -1,9 +1,26 @@
-//! Where the value of an MCA parameter comes from: the environment, then the user's file.
+//! Where the value of an MCA parameter comes from: the environment, the user's file, then the installation's.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::{env, fs};
+use std::{env, fmt, fs};
+
+use crate::install;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Source {
+    Variable(String),
+    File(PathBuf),
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Variable(name) => write!(formatter, "environment ({name})"),
+            Self::File(path) => write!(formatter, "file ({})", path.display()),
+        }
+    }
+}
 
 /// `mpirun --mca NAME VALUE` sets this variable in each rank.
 pub fn variable(name: &str) -> String {
@@ -11,25 +28,37 @@ pub fn variable(name: &str) -> String {
 }
 
 pub fn lookup(name: &str) -> Option<String> {
-    static FILE: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
-        let path = env::var_os("HOME").map(|home| Path::new(&home).join(".openmpi/mca-params.conf"));
-        parse(&String::from_utf8_lossy(&path.and_then(|path| fs::read(path).ok()).unwrap_or_default()))
+    find(name).map(|(value, _)| value)
+}
+
+pub fn find(name: &str) -> Option<(String, Source)> {
+    static FILES: LazyLock<Vec<(PathBuf, HashMap<String, String>)>> = LazyLock::new(|| {
+        let user = env::var_os("HOME").map(|home| Path::new(&home).join(".openmpi/mca-params.conf"));
+        let site = install::sysconfdir().map(|folder| folder.join("openmpi-mca-params.conf"));
+        let read = |path: PathBuf| read_text(&path).ok().map(|text| (path, parse(&text)));
+        user.into_iter().chain(site).filter_map(read).collect()
     });
-    env::var(variable(name)).or_else(|_| env::var(format!("PRTE_MCA_{name}"))).ok().or_else(|| FILE.get(name).cloned())
+    let in_variable = |variable: String| Some((env::var(&variable).ok()?, Source::Variable(variable)));
+    let in_file = || FILES.iter().find_map(|(path, file)| Some((file.get(name)?.clone(), Source::File(path.clone()))));
+    in_variable(variable(name)).or_else(|| in_variable(format!("PRTE_MCA_{name}"))).or_else(in_file)
+}
+
+/// A text file that a user wrote, in UTF-8 or in what its byte-order mark says.
+pub fn read_text(path: &Path) -> std::io::Result<String> {
+    Ok(encoding_rs::UTF_8.decode(&fs::read(path)?).0.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// Reads `name = value` lines.
 fn parse(text: &str) -> HashMap<String, String> {
-    let lines = text.trim_start_matches('\u{feff}').split(['\n', '\r']);
-    let pairs = lines.filter_map(|line| line.split('#').next()?.split_once('='));
-    pairs.map(|(name, value)| (name.trim().to_lowercase(), value.trim().trim_matches('"').to_owned())).collect()
+    let pairs = text.lines().filter_map(|line| line.split('#').next()?.split_once('='));
+    pairs.map(|(name, value)| (name.trim().to_lowercase(), value.trim().trim_matches(['"', '\'']).to_owned())).collect()
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
-    fn a_file_saved_on_windows_reads_like_a_clean_one() {
-        let untidy = "\u{feff}BTL\t=  self,sm \r\n\r\n# a = comment\r\nmpi_yield_when_idle = \"1\" # why\r\n";
+    fn an_untidy_file_reads_like_a_clean_one() {
+        let untidy = "BTL\t=  self,sm \r\n\r\n# a = comment\r\nmpi_yield_when_idle = \"1\" # why\r\n";
         assert_eq!(super::parse(untidy), super::parse("btl=self,sm\nmpi_yield_when_idle=1\n"));
         assert_eq!(super::parse(untidy)["btl"], "self,sm");
     }
