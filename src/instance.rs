@@ -47,6 +47,7 @@ pub fn retain() -> Result<&'static Job> {
 pub fn release() {
     if USERS.get() == 1 {
         farewell::wait_for_all();
+        engine::leave();
     }
     USERS.update(|users| users - 1);
     if USERS.get() == 0 {

@@ -2,14 +2,14 @@
 //! table limits them, and threads need not agree. Disjoint groups may share one.
 
 use std::cell::Cell;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::Hash;
 
 use crate::buffer::Buffer;
 use crate::coll::{self, Call, Channel, Root, Team};
 use crate::engine::Context;
 use crate::error::Result;
-use crate::rte;
 use crate::sys::lock::Guarded;
+use crate::{proc, rte, sys};
 
 pub const WORLD: Context = Context(0);
 pub const SELF: Context = Context(Channel::SPAN);
@@ -25,21 +25,22 @@ static NEXT: Guarded<Cell<u64>> = Guarded::new(Cell::new(16 * Channel::SPAN));
 
 /// The first of `count` consecutive new ids.
 pub fn mint(count: u64) -> u64 {
+    if proc::knows_other_jobs() {
+        return mint_for_any_job(count);
+    }
     let first = NEXT.replace(NEXT.get() + count * Channel::SPAN);
     assert!(NEXT.get() < 1 << COUNTER_BITS, "this process has used up its context ids");
     u64::from(rte::job().me.0) << COUNTER_BITS | first
 }
 
-/// A number that is the same for equal values in every process, and all but surely differs for others.
-pub fn digest(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
+/// Ranks and counters repeat in other jobs, so there chance keeps ids apart: at least 55 bits of it.
+pub fn mint_for_any_job(count: u64) -> u64 {
+    (u64::from_ne_bytes(sys::random()) | 1 << 63) & !((count * Channel::SPAN).next_power_of_two() - 1)
 }
 
-/// Where processes that share no communicator meet, to agree on an id. No minted id has the top bit.
+/// Where processes that share no communicator meet, to agree on an id. No counted id has the top bit.
 pub fn rendezvous(name: impl Hash) -> Context {
-    Context((digest(name) | 1 << 63) & !(Channel::SPAN - 1))
+    Context((sys::digest(name) | 1 << 63) & !(Channel::SPAN - 1))
 }
 
 /// The first of `count` new ids, the same on every rank of the call, on both sides.

@@ -2,7 +2,7 @@
 
 use oxmpi_runtime::hardware::{self, Level};
 
-use super::{Comm, context};
+use super::Comm;
 use crate::consts::*;
 use crate::error::Result;
 use crate::info::Info;
@@ -81,7 +81,7 @@ impl Resource {
                 first
             }
         };
-        Some(context::digest((sys::host_name(), object)) | 1)
+        Some(sys::digest((sys::host_name(), object)) | 1)
     }
 }
 

@@ -124,12 +124,13 @@ fn handle_rest(peer: &'static Peer, frame: Frame) {
             let body = Body::Offered { from: peer.proc, id: id as u32, len: len as usize, address: address as usize };
             arrive(Envelope::from_words(words), body);
         }
-        wire::PULL => transfer::start_stream(peer, first as u32, second, Control::notes_of(&frame)[0] as usize),
+        wire::PULL => transfer::start_stream(peer, first as u32, second, Control::notes_of(&frame)),
+        wire::LANDED => transfer::take_bulk(peer, first),
         wire::DATA => transfer::take_data(peer, first, second as usize, &frame),
         wire::DONE => outbound::finish(peer, first as u32, Status::EMPTY),
         wire::CANCEL => withdraw(peer, first as u32),
         wire::CANCELLED => outbound::finish(peer, first as u32, Status::CANCELLED),
-        kind => panic!("a frame of unknown kind {kind} came from rank {}", peer.proc.0),
+        kind => panic!("a frame of unknown kind {kind} came from {}", peer.proc),
     }
 }
 
@@ -207,18 +208,18 @@ pub fn cancel(request: &Obj<Request>) {
 /// Completes a blocking receive straight from the lane, with no request, if a small message soon comes.
 #[inline(always)]
 pub fn receive_directly(from: Proc, pattern: Envelope, buffer: &Buffer) -> Option<Status> {
-    let (peer, matcher) = (Peer::known(from)?, MATCHER.borrow());
+    let (link, matcher) = (Peer::known(from)?.endpoint.memory()?, MATCHER.borrow());
     if !matcher.posted.is_empty() || !matcher.unexpected.is_empty() {
         return None;
     }
-    let frame = wait::soon(|| peer.endpoint.peek())?;
+    let frame = wait::soon(|| link.peek())?;
     let envelope = Envelope::from_words(frame.header.words);
     if frame.header.kind != wire::EAGER || !pattern.accepts(envelope) || frame.len > buffer.len() {
         return None;
     }
     // SAFETY: the frame holds that many bytes.
     unsafe { buffer.write(0..frame.len, frame.payload) };
-    peer.endpoint.consume(&frame);
+    link.consume(&frame);
     Some(status_of(envelope, frame.len))
 }
 

@@ -11,8 +11,12 @@
 //!                 ◄──────────────── Done     not in MPI, the receiver fetches the bytes
 //! ```
 //!
+//! A network has one frame of up to 64 KiB for the first two, and moves a large message between contiguous
+//! buffers as one bulk.
+//!
 //! Everything here is guarded by the library's lock.
 
+mod deputy;
 mod envelope;
 mod hoard;
 mod inbound;
@@ -31,10 +35,11 @@ mod wire;
 pub use envelope::{Context, Envelope};
 pub use inbound::{Message, claim, probe, queue_depths, receive_directly};
 pub use outbound::{Outgoing, send_at_once};
-pub use progress::{bytes_moved, nothing_arriving, open, stir};
+pub use progress::{bytes_moved, leave, nothing_arriving, open, stir};
+pub use peer::reach;
 pub use request::{Driver, Request, Work};
 pub use status::Status;
-pub use task::{block_on, spawn, until};
+pub use task::{block_on, serve, spawn, until};
 pub use wait::{is_crowded, poll, soon, wait_for};
 
 use crate::consts::{MPI_MESSAGE_NO_PROC, MPI_PROC_NULL};

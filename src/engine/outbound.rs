@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use slab::Slab;
 
+use super::deputy;
 use super::envelope::Envelope;
 use super::peer::Peer;
 use super::progress::stir;
@@ -16,7 +17,7 @@ use crate::object::Obj;
 use crate::proc::Proc;
 use crate::sys::copy;
 use crate::sys::lock::Guarded;
-use crate::transport::{self, Header};
+use crate::transport::{self, Header, network};
 
 #[derive(Clone, Copy)]
 pub struct Outgoing {
@@ -71,6 +72,11 @@ fn send_longer(peer: &Peer, envelope: Envelope, buffer: &Buffer) -> bool {
 
 #[inline(always)]
 pub fn send_bytes(peer: &Peer, header: Header, buffer: &Buffer, range: Range<usize>) -> bool {
+    if let (Some(line), Some(start)) = (peer.endpoint.line(), buffer.contiguous().filter(|_| !range.is_empty())) {
+        // SAFETY: the buffer holds that many bytes.
+        let bytes = unsafe { std::slice::from_raw_parts(start, buffer.len()) };
+        return line.has_room() && (line.send(header, &bytes[range]), true).1;
+    }
     // SAFETY: the lane gives the room that was asked for.
     peer.endpoint.send(
         header,
@@ -112,7 +118,7 @@ fn launch(peer: &Peer, request: &Obj<Request>, Outgoing { envelope, synchronous,
         if send_unasked(peer, envelope, buffer) {
             request.complete(Status::EMPTY);
             return true;
-        } else if buffer.len() <= wire::SMALL {
+        } else if buffer.len() <= peer.endpoint.line().map_or(wire::SMALL, |_| network::LONGEST_FRAME) {
             return false;
         }
     }
@@ -123,6 +129,7 @@ fn launch(peer: &Peer, request: &Obj<Request>, Outgoing { envelope, synchronous,
         || peer.try_control(Control { header: Header { kind: wire::OFFER, words: envelope.to_words() }, notes });
     if launched {
         awaiting.insert(request.clone());
+        peer.endpoint.line().inspect(|_| deputy::summon());
     }
     launched
 }
@@ -143,6 +150,10 @@ pub fn flush(peer: &Peer) {
         stir();
     }
     peer.held_up.set(!sends.is_empty());
+}
+
+pub fn any_awaiting() -> bool {
+    !AWAITING.borrow().is_empty()
 }
 
 pub fn buffer_of(id: u32) -> Buffer {

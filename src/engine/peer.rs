@@ -7,9 +7,12 @@ use super::inbound::Assembly;
 use super::request::Request;
 use super::transfer::{Pulls, Stream};
 use super::wire::Control;
+use crate::error::Result;
 use crate::object::Obj;
 use crate::proc::Proc;
+use crate::rte;
 use crate::sys::lock::Guarded;
+use crate::transport::network::Line;
 use crate::transport::{self, Endpoint};
 
 pub struct Peer {
@@ -40,6 +43,15 @@ pub static PEERS: Guarded<Peers> = Guarded::new(Peers {
     busy: RefCell::new(Vec::new()),
 });
 
+/// Connects now, for a caller that can do something about a failure.
+pub fn reach(proc: Proc) -> Result<()> {
+    match Peer::known(proc) {
+        Some(peer) => ensure!(!peer.has_gone(), MPI_ERR_OTHER, "{proc} has ended"),
+        None => _ = Peer::adopt(proc, transport::connect(proc)?),
+    }
+    Ok(())
+}
+
 impl Peer {
     #[inline(always)]
     pub fn known(proc: Proc) -> Option<&'static Self> {
@@ -54,8 +66,11 @@ impl Peer {
 
     #[cold]
     fn connect(proc: Proc) -> &'static Self {
+        Self::adopt(proc, transport::connect(proc).unwrap_or_else(|error| rte::abort(1, format_args!("{error}"))))
+    }
+
+    pub fn adopt(proc: Proc, endpoint: Endpoint) -> &'static Self {
         let (held_up, listed, controls, sends, streams, assembly, pulls) = Default::default();
-        let endpoint = transport::connect(proc);
         let peer =
             Box::leak(Box::new(Self { proc, endpoint, held_up, listed, controls, sends, streams, assembly, pulls }));
         let mut by_proc = PEERS.by_proc.borrow_mut();
@@ -65,6 +80,10 @@ impl Peer {
         by_proc[proc.index()] = Some(peer);
         PEERS.connected.borrow_mut().push(peer);
         peer
+    }
+
+    pub fn has_gone(&self) -> bool {
+        self.endpoint.line().is_some_and(Line::is_closed)
     }
 
     pub fn mark_busy(&'static self) {

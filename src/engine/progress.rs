@@ -3,11 +3,14 @@
 use std::cell::Cell;
 
 use super::peer::{PEERS, Peer};
-use super::{inbound, outbound, task, transfer, wait, wire};
+use super::{deputy, inbound, outbound, task, transfer, wait, wire};
 use crate::error::Result;
 use crate::rte::Job;
 use crate::sys::lock::Guarded;
-use crate::transport::{self, sm::node};
+use crate::transport::network::{self, Network, News};
+use crate::transport::sm::{self, node};
+use crate::transport::{self, Endpoint};
+use crate::rte;
 
 /// How many frames are taken from one lane before the others get their turn.
 const BATCH: usize = 64;
@@ -18,9 +21,15 @@ static ACTIVITY: Guarded<Cell<u64>> = Guarded::new(Cell::new(0));
 static CURSOR: Guarded<Cell<usize>> = Guarded::new(Cell::new(0));
 
 pub fn open(job: &'static Job) -> Result<()> {
-    transport::open(job)?;
+    transport::open(job, deputy::summon)?;
     wait::configure(job);
     Ok(())
+}
+
+/// Waits until this process could end, and lose nothing that it has sent.
+pub fn leave() {
+    network::all().for_each(Network::say_goodbye);
+    task::block_on(task::until(|| network::all().all(Network::is_drained)));
 }
 
 /// Notes that something happened which a waiter, perhaps in another thread, may care about.
@@ -37,7 +46,12 @@ pub fn activity() -> u64 {
 
 #[inline(always)]
 pub fn has_chores() -> bool {
-    task::any_unfinished() || !PEERS.busy.borrow().is_empty()
+    task::any_unfinished() || any_busy()
+}
+
+#[inline(always)]
+pub fn any_busy() -> bool {
+    !PEERS.busy.borrow().is_empty()
 }
 
 /// Whether no message is on its way in. Those who wait for this are woken by its last frame.
@@ -48,12 +62,42 @@ pub fn nothing_arriving() -> bool {
 /// Stops taking frames once `enough`: looking at the next slot would cost a cache miss on the way out.
 #[inline]
 pub fn pass(desk: &node::Desk, enough: &dyn Fn() -> bool) {
+    listen(desk, enough);
+    if has_chores() {
+        do_chores(task::Which::All);
+    }
+}
+
+pub fn pass_as_deputy() {
+    listen(node::get().desk(rte::job().me), &|| false);
+    do_chores(task::Which::Services);
+}
+
+#[inline(always)]
+fn listen(desk: &node::Desk, enough: &dyn Fn() -> bool) {
     if desk.has_visitors() {
         admit_visitors();
     }
+    if network::is_in_use() {
+        poll_networks();
+    }
     take_frames(enough);
-    if has_chores() {
-        do_chores();
+}
+
+#[inline(never)]
+fn poll_networks() {
+    for network in network::all() {
+        network.poll(&mut |news| {
+            match news {
+                News::Visitor(proc, line) => _ = Peer::adopt(proc, Endpoint::Network(line)),
+                News::Movement => {}
+                News::Departure => {
+                    PEERS.connected.borrow_mut().retain(|peer| !peer.has_gone());
+                    CURSOR.set(0);
+                }
+            }
+            stir();
+        });
     }
 }
 
@@ -88,18 +132,19 @@ fn take_frames(enough: &dyn Fn() -> bool) {
 }
 
 #[inline(never)]
-fn do_chores() {
+fn do_chores(tasks: task::Which) {
     PEERS.busy.borrow_mut().retain(|&peer| {
         outbound::flush(peer);
         transfer::push_streams(peer);
         transfer::fetch_if_stalled(peer);
         peer.stays_busy()
     });
-    task::run_parked();
+    task::run_parked(tasks);
 }
 
 /// The payload bytes that this process has moved over a transport: those it sent, and those it fetched.
 pub fn bytes_moved(transport: &str) -> u64 {
     let peers = PEERS.connected.borrow();
-    peers.iter().filter(|peer| peer.endpoint.transport() == transport).map(|peer| peer.endpoint.bytes_moved()).sum()
+    let links = peers.iter().filter_map(|peer| peer.endpoint.memory()).filter(|link| link.transport() == transport);
+    network::named(transport).map_or_else(|| links.map(sm::Endpoint::bytes_moved).sum(), Network::bytes_moved)
 }

@@ -6,14 +6,24 @@ use std::future::poll_fn;
 use std::pin::{Pin, pin};
 use std::task::{Context, Poll, Waker};
 
-use super::wait;
+use super::{deputy, wait};
 use crate::sys::lock::Guarded;
 
-type Task = Pin<Box<dyn Future<Output = ()>>>;
+struct Task {
+    future: Pin<Box<dyn Future<Output = ()>>>,
+    is_service: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Which {
+    All,
+    Services,
+}
 
 static PARKED: Guarded<RefCell<VecDeque<Task>>> = Guarded::new(RefCell::new(VecDeque::new()));
 
 static RUNNING: Guarded<Cell<usize>> = Guarded::new(Cell::new(0));
+static IN_SERVICE: Guarded<Cell<bool>> = Guarded::new(Cell::new(false));
 
 #[inline(always)]
 fn step<F: Future + ?Sized>(future: Pin<&mut F>) -> Poll<F::Output> {
@@ -22,17 +32,30 @@ fn step<F: Future + ?Sized>(future: Pin<&mut F>) -> Poll<F::Output> {
 
 /// Runs a task as far as it goes now, and leaves the rest to the progress loop.
 pub fn spawn(task: impl Future<Output = ()> + 'static) {
-    resume(Box::pin(task));
+    resume(Task { future: Box::pin(task), is_service: IN_SERVICE.get() });
+}
+
+/// Like [`spawn`], for a task that must go on while the program is outside MPI. Neither it, nor a task that it
+/// spawns, may block or call the program's code.
+pub fn serve(task: impl Future<Output = ()> + 'static) {
+    resume(Task { future: Box::pin(task), is_service: true });
+    deputy::summon();
 }
 
 /// A task is out of the queue while it runs, since it may call user code that calls MPI.
 fn resume(mut task: Task) {
     RUNNING.update(|count| count + 1);
-    let pending = step(task.as_mut()).is_pending();
+    let outer = IN_SERVICE.replace(task.is_service);
+    let pending = step(task.future.as_mut()).is_pending();
+    IN_SERVICE.set(outer);
     RUNNING.update(|count| count - 1);
     if pending {
         PARKED.borrow_mut().push_back(task);
     }
+}
+
+pub fn any_services() -> bool {
+    PARKED.borrow().iter().any(|task| task.is_service)
 }
 
 #[inline(always)]
@@ -40,11 +63,11 @@ pub fn any_unfinished() -> bool {
     RUNNING.get() > 0 || !PARKED.borrow().is_empty()
 }
 
-pub fn run_parked() {
+pub fn run_parked(which: Which) {
     let count = PARKED.borrow().len();
     for _ in 0..count {
         let Some(task) = PARKED.borrow_mut().pop_front() else { return };
-        resume(task);
+        if which == Which::All || task.is_service { resume(task) } else { PARKED.borrow_mut().push_back(task) }
     }
 }
 

@@ -15,7 +15,8 @@ use super::{outbound, wait};
 use crate::buffer::Buffer;
 use crate::object::Obj;
 use crate::sys;
-use crate::transport::{Frame, Header};
+use crate::transport::network::Landing;
+use crate::transport::{Frame, Header, sm};
 
 /// How much is fetched before listening to the sender again.
 const FETCH: usize = 512 << 10;
@@ -25,6 +26,7 @@ pub struct Stream {
     serial: u64,
     buffer: Buffer,
     left: std::ops::Range<usize>,
+    landing: Option<Landing>,
 }
 
 /// The transfers from one peer, in the order that it streams them.
@@ -68,9 +70,10 @@ impl Pull {
     /// Reads up to `most` of the last missing bytes from the sender's memory.
     fn fetch(&mut self, peer: &Peer, most: usize) {
         let Some(start) = self.request.buffer.contiguous().filter(|_| self.address != 0) else { return };
+        let Some(link) = peer.endpoint.memory() else { return };
         let from = self.missing.start.max(self.missing.end.saturating_sub(most));
         // SAFETY: the range is within both buffers, and the sender keeps its buffer until DONE.
-        if unsafe { peer.endpoint.fetch(start.add(from), self.address + from, self.missing.end - from) } {
+        if unsafe { link.fetch(start.add(from), self.address + from, self.missing.end - from) } {
             self.missing.end = from;
             stir();
         } else {
@@ -85,14 +88,23 @@ pub fn pull(peer: &'static Peer, request: &Obj<Request>, envelope: Envelope, len
     pulls.issued += 1;
     let (serial, wanted) = (pulls.issued, len.min(request.buffer.len()));
     let mut pull = Pull { request: request.clone(), envelope, len, id, serial, address, missing: 0..wanted };
-    if peer.endpoint.is_loopback() && wanted > 0 {
+    if peer.endpoint.memory().is_some_and(sm::Endpoint::is_loopback) && wanted > 0 {
         pull.fetch(peer, wanted);
     }
     if pull.missing.is_empty() {
         return pull.finish(peer);
     }
     let header = Header { kind: wire::PULL, words: [id.into(), serial] };
-    peer.control(Control { header, notes: [wanted as u64, 0, 0] });
+    let mut notes = [wanted as u64, 0, 0];
+    if let Some(line) = peer.endpoint.line()
+        && std::mem::take(&mut pull.address) != 0
+        && let Some(start) = request.buffer.contiguous()
+        // SAFETY: the pull holds the request until its bulk has come.
+        && let Some([first, second]) = unsafe { line.expect(start, wanted) }
+    {
+        notes = [notes[0] | wire::HAS_LANDING, first, second];
+    }
+    peer.control(Control { header, notes });
     if pulls.is_empty() {
         pulls.silent_since = None;
     }
@@ -113,6 +125,11 @@ pub fn take_data(peer: &'static Peer, serial: u64, offset: usize, frame: &Frame)
     }
 }
 
+pub fn take_bulk(peer: &'static Peer, serial: u64) {
+    let pull = peer.pulls.borrow_mut().queue.pop_front();
+    pull.filter(|pull| pull.serial == serial).expect("bulks come in the order that they were asked for").finish(peer);
+}
+
 pub fn fetch_if_stalled(peer: &'static Peer) {
     let pulls = &mut *peer.pulls.borrow_mut();
     let Some(pull) = pulls.queue.front_mut().filter(|pull| pull.address != 0) else { return };
@@ -128,8 +145,9 @@ pub fn fetch_if_stalled(peer: &'static Peer) {
     }
 }
 
-pub fn start_stream(peer: &'static Peer, id: u32, serial: u64, len: usize) {
-    peer.streams.borrow_mut().push_back(Stream { id, serial, buffer: outbound::buffer_of(id), left: 0..len });
+pub fn start_stream(peer: &'static Peer, id: u32, serial: u64, [len, landing @ ..]: [u64; 3]) {
+    let (left, landing) = (0..(len & !wire::HAS_LANDING) as usize, (len & wire::HAS_LANDING != 0).then_some(landing));
+    peer.streams.borrow_mut().push_back(Stream { id, serial, buffer: outbound::buffer_of(id), left, landing });
     peer.mark_busy();
 }
 
@@ -139,7 +157,18 @@ const BURST: usize = 2;
 pub fn push_streams(peer: &Peer) {
     let mut streams = peer.streams.borrow_mut();
     for _ in 0..BURST {
-        let Some(Stream { serial, buffer, left, .. }) = streams.front_mut() else { return };
+        let Some(Stream { serial, buffer, left, landing, .. }) = streams.front_mut() else { return };
+        if let (Some(landing), Some(line)) = (*landing, peer.endpoint.line()) {
+            if !line.has_room() {
+                return;
+            }
+            let start = buffer.slice(left.clone()).contiguous().expect("the offer said that it is contiguous");
+            // SAFETY: the send keeps its buffer until DONE.
+            unsafe { line.deliver(Header { kind: wire::LANDED, words: [*serial, 0] }, start, left.end, landing) };
+            streams.pop_front();
+            stir();
+            continue;
+        }
         let piece = left.start..left.end.min(left.start + wire::fragment(buffer, left.end, &peer.endpoint));
         let header = Header { kind: wire::DATA, words: [*serial, piece.start as u64] };
         if !outbound::send_bytes(peer, header, buffer, piece.clone()) {

@@ -8,6 +8,7 @@ use crate::mca::params;
 use crate::rte::Job;
 use crate::sys;
 use crate::sys::lock::{self, Guarded};
+use crate::transport::network;
 use crate::transport::sm::node::{self, Desk};
 
 /// Idle passes before the first yield, in case the rank that we wait for shares our processor.
@@ -25,6 +26,7 @@ struct State {
     /// Stretches the times above where so many ranks share a processor that a turn of all takes long.
     slowness: Cell<u32>,
     sleepers: Cell<u32>,
+    yielders: Cell<u32>,
     idle_polls: Cell<u32>,
     yields: YieldRecord,
 }
@@ -34,6 +36,7 @@ static STATE: Guarded<State> = Guarded::new(State {
     crowded: Cell::new(false),
     slowness: Cell::new(1),
     sleepers: Cell::new(0),
+    yielders: Cell::new(0),
     idle_polls: Cell::new(0),
     yields: YieldRecord { quick: Cell::new(0), penalty: Cell::new(0), skips: Cell::new(0) },
 });
@@ -62,8 +65,9 @@ impl YieldRecord {
 
 pub fn configure(job: &Job) {
     STATE.desk.set(Some(node::get().desk(job.me)));
-    STATE.slowness.set(job.size.div_ceil(16 * job.processors) as u32);
-    STATE.crowded.set(job.size > job.processors || params::YIELD_WHEN_IDLE.number() != 0);
+    let ranks = job.placement.neighbours().len();
+    STATE.slowness.set(ranks.div_ceil(16 * job.processors) as u32);
+    STATE.crowded.set(ranks > job.processors || params::YIELD_WHEN_IDLE.number() != 0);
 }
 
 #[inline(always)]
@@ -112,6 +116,11 @@ pub fn wake_own_threads() {
     if STATE.sleepers.get() > 0 {
         desk().bell.ring();
     }
+}
+
+/// Whether a thread of the program is asleep or yielding in a wait, and so will make progress itself.
+pub fn is_anyone_waiting() -> bool {
+    STATE.sleepers.get() + STATE.yielders.get() > 0
 }
 
 /// `done` only reads state: it may be called in the middle of a pass.
@@ -170,6 +179,7 @@ impl Sleep {
 
     fn doze(&mut self) {
         let bell = &desk().bell;
+        network::watch();
         lock::unlocked(|| bell.sleep(self.ticket, self.length));
         let ticket = bell.arm();
         self.length = if ticket == self.ticket { LONGEST_SLEEP.min(4 * self.length) } else { FIRST_SLEEP };
@@ -220,7 +230,9 @@ impl Waiter {
             self.sleep = Some(Sleep::new());
             return;
         }
+        STATE.yielders.update(|count| count + 1);
         lock::unlocked(std::thread::yield_now);
+        STATE.yielders.update(|count| count - 1);
         STATE.yields.note(sys::now() - now);
     }
 }

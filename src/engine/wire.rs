@@ -11,7 +11,8 @@ pub const BEGIN: u8 = 1;
 pub const MORE: u8 = 2;
 /// An envelope; the notes are the length, the send's id, and its address or zero.
 pub const OFFER: u8 = 3;
-/// The header holds the send's id and a serial for the transfer; the note is how many bytes to send.
+/// The header holds the send's id and a serial for the transfer; the notes are how many bytes to send, and
+/// perhaps a landing for them.
 pub const PULL: u8 = 4;
 /// The header holds the transfer's serial and the offset of these bytes.
 pub const DATA: u8 = 5;
@@ -20,6 +21,11 @@ pub const DONE: u8 = 6;
 /// The header holds the id of a send to withdraw, if it has not been matched.
 pub const CANCEL: u8 = 7;
 pub const CANCELLED: u8 = 8;
+/// The header holds the serial of a transfer that has come as one bulk.
+pub const LANDED: u8 = 9;
+
+/// In the length of a `PULL`: the other notes are a landing.
+pub const HAS_LANDING: u64 = 1 << 63;
 
 pub const NO_ID: u32 = u32::MAX;
 
@@ -32,6 +38,9 @@ pub const MEDIUM: usize = 256 << 10;
 /// costs as much as copying some kilobytes. Packing is slower than copying, so there the overlap pays sooner.
 #[inline]
 pub fn fragment(buffer: &Buffer, len: usize, endpoint: &Endpoint) -> usize {
+    if endpoint.line().is_some() {
+        return endpoint.longest_frame();
+    }
     let (uncut, piece) = if buffer.contiguous().is_some() { (24 << 10, 16 << 10) } else { (SMALL, SMALL) };
     let parts = if len <= uncut { 1 } else { len.div_ceil(piece).min(4) }.max(len.div_ceil(endpoint.longest_frame()));
     len.div_ceil(parts).next_multiple_of(64).max(64)

@@ -10,7 +10,7 @@ use std::sync::mpsc::{Sender, channel};
 
 use crate::sys::lock::{self, Guarded};
 use crate::transport::sm::node;
-use crate::{engine, rte};
+use crate::{engine, rte, sys};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Thread {
@@ -67,18 +67,5 @@ fn start() -> Option<Sender<Job>> {
             bell.ring();
         }
     };
-    without_signals(|| std::thread::Builder::new().name("oxmpi-io".into()).spawn(serve)).ok().map(|_| sender)
-}
-
-/// A thread inherits its mask, and the program's signals belong to the program's threads.
-fn without_signals<R>(spawn: impl FnOnce() -> R) -> R {
-    // SAFETY: zeros are a valid set, and the calls get valid pointers.
-    unsafe {
-        let (mut all, mut before) = (std::mem::zeroed(), std::mem::zeroed());
-        libc::sigfillset(&mut all);
-        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
-        let result = spawn();
-        libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
-        result
-    }
+    sys::spawn_thread("oxmpi-io", serve).ok().map(|_| sender)
 }

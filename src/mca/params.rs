@@ -25,6 +25,16 @@ params! {
     BTL_VERBOSE: "btl_base_verbose" = "0";
     /// Whether a rank may read another's memory through the kernel: cma or none.
     SINGLE_COPY: "btl_sm_single_copy_mechanism" or "btl_vader_single_copy_mechanism" = "cma";
+    /// The interfaces or networks that TCP may use, such as eth0,10.1.0.0/16. It is ignored where none of them exists.
+    TCP_INCLUDE: "btl_tcp_if_include" = "";
+    /// The interfaces or networks that TCP may not use.
+    TCP_EXCLUDE: "btl_tcp_if_exclude" = "";
+    /// The first port at which a rank may listen; 0 lets the system choose.
+    TCP_FIRST_PORT: "btl_tcp_port_min_v4" = "0";
+    /// How many ports from that one on a rank may try.
+    TCP_PORTS: "btl_tcp_port_range_v4" = "65536";
+    /// After how many seconds without an answer a peer counts as unreachable.
+    TCP_TIMEOUT: "btl_tcp_timeout" = "30";
     /// The components that may serve windows: a list to keep, or ^ and a list to drop.
     OSC: "osc" = "";
     /// Above 0, print each step of the choice of a window's component.

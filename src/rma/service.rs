@@ -12,7 +12,7 @@ impl Obj<Win> {
             return;
         }
         let win = self.clone();
-        engine::spawn(async move {
+        let service = async move {
             let mut inbox = (win.component == Osc::Pt2pt).then(|| Inbox::open(&win));
             let mut turn = || {
                 match &mut inbox {
@@ -25,7 +25,9 @@ impl Obj<Win> {
             };
             until(|| win.closing.get() || (turn(), false).1).await;
             inbox.into_iter().for_each(Inbox::close);
-        });
+        };
+        // Through shared memory, an origin helps itself.
+        if self.component == Osc::Pt2pt { engine::serve(service) } else { engine::spawn(service) }
     }
 }
 

@@ -2,7 +2,8 @@
 //!
 //! The first thread to call is *favoured*: it enters with plain stores. A second thread ends that for
 //! good. It marks the lock shared, has the kernel put a memory barrier into every running thread, and
-//! waits for the favoured one to leave. From then on everyone takes a mutex.
+//! waits for the favoured one to leave. From then on everyone takes a mutex. A thread of the
+//! library's own [`borrow`]s the lock in the same way, but gives the favour back.
 
 use std::ops::Deref;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
@@ -13,13 +14,15 @@ use spin::mutex::SpinMutex;
 
 const UNCLAIMED: usize = 0;
 const SHARED: usize = 1;
+const LENT: usize = 2;
 
-/// The favoured thread, or one of the two values above.
+/// The favoured thread, or one of the values above.
 static FAVOURED: AtomicUsize = AtomicUsize::new(UNCLAIMED);
 static FAVOURED_INSIDE: AtomicBool = AtomicBool::new(false);
 static MUTEX: SpinMutex<()> = SpinMutex::new(());
 /// How the holder got in. Only the holder touches it.
 static BY_MUTEX: AtomicBool = AtomicBool::new(false);
+static BORROWED: AtomicBool = AtomicBool::new(false);
 
 /// State that only the holder of the lock touches.
 pub struct Guarded<T>(T);
@@ -60,10 +63,33 @@ impl Drop for Guard {
 ///
 /// Any guarded state may change meanwhile, so the caller must hold no `RefCell` borrow.
 pub fn unlocked<R>(work: impl FnOnce() -> R) -> R {
+    if is_borrowed() {
+        return work();
+    }
     release();
     let result = work();
     acquire();
     result
+}
+
+/// Runs `work` with the lock, unless another thread has it now.
+pub fn borrow<R>(work: impl FnOnce() -> R) -> Option<R> {
+    let _mutex = if FAVOURED_INSIDE.load(Relaxed) { None } else { MUTEX.try_lock() }?;
+    let favoured = FAVOURED.load(Relaxed);
+    if favoured != SHARED {
+        withdraw_favour(LENT);
+    }
+    let result = (!FAVOURED_INSIDE.load(Acquire)).then(|| {
+        BORROWED.store(true, Relaxed);
+        (work(), BORROWED.store(false, Relaxed)).0
+    });
+    FAVOURED.store(favoured, Release);
+    result
+}
+
+/// Whether the caller has the lock through [`borrow`].
+pub fn is_borrowed() -> bool {
+    BORROWED.load(Relaxed)
 }
 
 /// Whether other threads may be waiting for the lock.
@@ -78,7 +104,7 @@ fn acquire() {
     if FAVOURED.load(Relaxed) == me {
         FAVOURED_INSIDE.store(true, Relaxed);
         compiler_fence(SeqCst);
-        if FAVOURED.load(Relaxed) == me {
+        if FAVOURED.load(Acquire) == me {
             return;
         }
         FAVOURED_INSIDE.store(false, Release);
@@ -110,6 +136,7 @@ fn acquire_mutex() {
     };
     match FAVOURED.load(Relaxed) {
         SHARED => {}
+        favoured if favoured == thread_id() => return FAVOURED_INSIDE.store(true, Relaxed),
         UNCLAIMED if membarrier_query().contains_command(MembarrierCommand::PrivateExpedited) => {
             FAVOURED.store(thread_id(), Relaxed);
             FAVOURED_INSIDE.store(true, Relaxed);
@@ -122,18 +149,23 @@ fn acquire_mutex() {
     std::mem::forget(guard);
 }
 
-#[cold]
-fn end_favour() {
-    FAVOURED.store(SHARED, SeqCst);
+/// After this, the favoured thread is either seen to be inside, or will not get in.
+fn withdraw_favour(state: usize) {
+    FAVOURED.store(state, SeqCst);
     membarrier(MembarrierCommand::RegisterPrivateExpedited)
         .and_then(|()| membarrier(MembarrierCommand::PrivateExpedited))
         .expect("the kernel said that it has membarrier");
+}
+
+#[cold]
+fn end_favour() {
+    withdraw_favour(SHARED);
     while FAVOURED_INSIDE.load(Acquire) {
         std::thread::yield_now();
     }
 }
 
-/// A number above 1 that no other live thread has.
+/// A number above 2 that no other live thread has.
 #[inline(always)]
 pub fn thread_id() -> usize {
     #[cfg(target_arch = "x86_64")]

@@ -23,7 +23,7 @@ impl Variable {
     }
 }
 
-pub static VARIABLES: [Variable; 4] = [
+pub static VARIABLES: [Variable; 5] = [
     Variable {
         name: "pml_posted_recvq_length",
         description: "How many receives wait for a message, those of the library's own operations included.",
@@ -47,6 +47,12 @@ pub static VARIABLES: [Variable; 4] = [
         description: "The bytes of messages that this process has sent to others on its host, or fetched from them.",
         class: MPI_T_PVAR_CLASS_AGGREGATE,
         sample: || engine::bytes_moved("sm"),
+    },
+    Variable {
+        name: "btl_tcp_bytes_moved",
+        description: "The bytes of the frames that this process has sent over TCP.",
+        class: MPI_T_PVAR_CLASS_AGGREGATE,
+        sample: || engine::bytes_moved("tcp"),
     },
 ];
 

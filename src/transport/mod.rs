@@ -1,54 +1,65 @@
-//! Transports: ordered frames to a peer, and bulk copies from its memory. They know nothing of tags.
+//! Transports: ordered frames to a peer, and bulk copies. They know nothing of tags.
 //!
 //! This file is the BML: it makes a peer's [`Endpoint`] on first use, over the best BTL that reaches it.
 
+mod endpoint;
+mod lookout;
+pub mod network;
 pub mod sm;
+mod tcp;
 
 use std::cell::OnceCell;
 
-pub use sm::Endpoint;
+pub use endpoint::Endpoint;
 pub use sm::link::{Frame, Header, INLINE};
 
 use crate::error::Result;
 use crate::mca::{Framework, params};
 use crate::proc::Proc;
-use crate::rte::{self, Job};
+use crate::rte::Job;
 use crate::sys::lock::Guarded;
 
 /// An opened transport.
-pub struct Btl {
-    reaches: fn(Proc) -> bool,
-    connect: fn(Proc) -> Endpoint,
-    /// Whether the peers it reaches can also map our [`sm::Region`]s.
-    shares_memory: bool,
+pub enum Btl {
+    /// The peers that it reaches can also map our [`sm::Region`]s.
+    Memory { reaches: fn(Proc) -> bool },
+    /// It is started only when some peer needs it.
+    Network(network::Starter),
 }
 
 static FRAMEWORK: Framework<Job, Btl> =
-    Framework { filter: &params::BTL, verbose: &params::BTL_VERBOSE, components: &[sm::SELF, sm::SM] };
+    Framework { filter: &params::BTL, verbose: &params::BTL_VERBOSE, components: &[sm::SELF, sm::SM, tcp::TCP] };
 
 static BTLS: Guarded<OnceCell<Vec<Btl>>> = Guarded::new(OnceCell::new());
 
-pub fn open(job: &'static Job) -> Result<()> {
-    if BTLS.get().is_none() {
-        let btls = FRAMEWORK.select_all(job)?;
-        sm::node::attach(job)?;
-        BTLS.get_or_init(|| btls);
+/// `on_backlog` is called when a network holds bytes that will not leave unless it is polled.
+pub fn open(job: &'static Job, on_backlog: fn()) -> Result<()> {
+    if BTLS.get().is_some() {
+        return Ok(());
+    }
+    let btls = FRAMEWORK.select_all(job)?;
+    sm::node::attach(job)?;
+    let starters = BTLS.get_or_init(|| btls).iter().filter_map(|btl| match btl {
+        Btl::Network(starter) => Some(*starter),
+        Btl::Memory { .. } => None,
+    });
+    network::prepare(starters.collect(), on_backlog);
+    if !(0..job.size as u32).map(Proc).all(|rank| rank == job.me || shares_memory(rank)) {
+        job.publish_card(network::own_card()?)?;
     }
     Ok(())
 }
 
-fn best(peer: Proc) -> Option<&'static Btl> {
-    BTLS.get()?.iter().find(|btl| (btl.reaches)(peer))
-}
-
 pub fn shares_memory(peer: Proc) -> bool {
-    best(peer).is_some_and(|btl| btl.shares_memory)
+    BTLS.get().into_iter().flatten().any(|btl| matches!(btl, Btl::Memory { reaches } if reaches(peer)))
 }
 
 /// The caller keeps the endpoint, and asks once for each peer.
-pub fn connect(peer: Proc) -> Endpoint {
-    let Some(btl) = best(peer) else {
-        rte::abort(1, format_args!("no transport reaches rank {} with btl = \"{}\"", peer.0, params::BTL.text()))
-    };
-    (btl.connect)(peer)
+pub fn connect(peer: Proc) -> Result<Endpoint> {
+    // Scripts that name only networks leave `self` out.
+    if shares_memory(peer) || peer == crate::rte::job().me {
+        Ok(Endpoint::Memory(sm::Endpoint::new(peer)))
+    } else {
+        network::dial(peer).map(Endpoint::Network)
+    }
 }

@@ -37,6 +37,13 @@ pub struct Frame {
     handover: Handover,
 }
 
+impl Frame {
+    /// One that did not come through a link.
+    pub fn new(header: Header, payload: &[u8]) -> Self {
+        Self { header, payload: payload.as_ptr(), len: payload.len(), handover: Handover::from_bits(0) }
+    }
+}
+
 /// Where a frame's payload is to be written.
 pub struct Room {
     pub start: *mut u8,

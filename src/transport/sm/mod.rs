@@ -21,14 +21,14 @@ pub(super) const SELF: Component<Job, Btl> = Component {
     names: &["self"],
     priority: 100,
     query: |_| true,
-    open: |_| Ok(Btl { reaches: |peer| peer == rte::job().me, connect: Endpoint::new, shares_memory: true }),
+    open: |_| Ok(Btl::Memory { reaches: |peer| peer == rte::job().me }),
 };
 
 pub(super) const SM: Component<Job, Btl> = Component {
     names: &["sm", "vader"],
     priority: 50,
     query: |_| true,
-    open: |_| Ok(Btl { reaches: |peer| peer.index() < rte::job().size, connect: Endpoint::new, shares_memory: true }),
+    open: |_| Ok(Btl::Memory { reaches: |peer| rte::job().placement.seat_of(peer).is_some() }),
 };
 
 /// The link between this process and one peer.
@@ -42,7 +42,7 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
-    fn new(peer: Proc) -> Self {
+    pub(super) fn new(peer: Proc) -> Self {
         let (node, me) = (node::get(), rte::job().me);
         let (memory, sides) = (node.map_pair(me, peer), [me > peer, peer > me].map(usize::from));
         // SAFETY: the memory is zeros until its two ends use it, and `_memory` keeps it mapped.

@@ -25,6 +25,7 @@ use crate::sys::process::{self, Direction};
 
 pub struct Node {
     job: &'static Job,
+    seats: usize,
     common: Mapping,
     pub(super) link_shape: Shape,
     links_offset: u64,
@@ -66,9 +67,10 @@ pub fn get() -> &'static Node {
 }
 
 pub fn attach(job: &'static Job) -> Result<()> {
-    let link_shape = Shape::for_ranks(job.size);
-    let len = visitors_offset(job.size, job.size).next_multiple_of(rustix::param::page_size());
-    let regions_offset = (len + job.size * (job.size + 1) / 2 * link_shape.bytes()) as u64;
+    let seats = job.placement.neighbours().len();
+    let link_shape = Shape::for_ranks(seats);
+    let len = visitors_offset(seats, seats).next_multiple_of(rustix::param::page_size());
+    let regions_offset = (len + seats * (seats + 1) / 2 * link_shape.bytes()) as u64;
     let file_len = rustix::fs::fstat(&job.node_memory).map_or(0, |stat| stat.st_size as u64);
     ensure!(
         regions_offset <= file_len,
@@ -78,9 +80,9 @@ pub fn attach(job: &'static Job) -> Result<()> {
     let common = Mapping::new(job.node_memory.as_fd(), 0, len)
         .map_err(|cause| error!(MPI_ERR_NO_MEM, "cannot map shared memory: {cause}"))?;
     let regions = regions_offset..file_len;
-    let node = NODE.get_or_init(|| Node { job, common, link_shape, links_offset: len as u64, regions });
+    let node = NODE.get_or_init(|| Node { job, seats, common, link_shape, links_offset: len as u64, regions });
 
-    let cookie: &u64 = Box::leak(Box::new(std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), job.me)));
+    let cookie: &u64 = Box::leak(Box::new(u64::from_ne_bytes(crate::sys::random())));
     let desk = node.desk(job.me);
     desk.cookie.store(*cookie, Relaxed);
     desk.cookie_address.store(std::ptr::from_ref(cookie) as u64, Relaxed);
@@ -98,32 +100,36 @@ impl Node {
         self.common.get(0)
     }
 
-    #[inline(always)]
+    fn seat(&self, rank: Proc) -> usize {
+        self.job.placement.seat_of(rank).expect("only the ranks of this host are in its memory")
+    }
+
     pub fn desk(&self, rank: Proc) -> &Desk {
-        self.common.get(size_of::<Lobby>() + rank.index() * size_of::<Desk>())
+        self.common.get(size_of::<Lobby>() + self.seat(rank) * size_of::<Desk>())
     }
 
     fn visitors(&self, rank: Proc, word: usize) -> &AtomicU64 {
-        self.common.get(visitors_offset(self.job.size, rank.index()) + word * size_of::<u64>())
+        self.common.get(visitors_offset(self.seats, self.seat(rank)) + word * size_of::<u64>())
     }
 
     /// Tells `rank` to start listening to `visitor`.
     pub(super) fn knock(&self, rank: Proc, visitor: Proc) {
-        self.visitors(rank, visitor.index() / 64).fetch_or(1 << (visitor.index() % 64), Release);
+        let seat = self.seat(visitor);
+        self.visitors(rank, seat / 64).fetch_or(1 << (seat % 64), Release);
         self.desk(rank).knocked.store(1, SeqCst);
     }
 
     /// Calls `greet` for each rank that has knocked since the last time.
     pub fn admit_visitors(&self, mut greet: impl FnMut(Proc)) {
         self.desk(self.job.me).knocked.swap(0, SeqCst);
-        for word in 0..self.job.size.div_ceil(64) {
+        for word in 0..self.seats.div_ceil(64) {
             let bits = self.visitors(self.job.me, word).swap(0, AcqRel);
-            (0..64).filter(|bit| bits >> bit & 1 == 1).for_each(|bit| greet(Proc(word as u32 * 64 + bit)));
+            (0..64).filter(|bit| bits >> bit & 1 == 1).for_each(|bit| greet(self.job.placement.neighbours()[word * 64 + bit]));
         }
     }
 
     pub(super) fn map_pair(&self, a: Proc, b: Proc) -> Mapping {
-        let (low, high, len) = (a.min(b).index(), a.max(b).index(), self.link_shape.bytes());
+        let (low, high, len) = (self.seat(a.min(b)), self.seat(a.max(b)), self.link_shape.bytes());
         let offset = self.links_offset + ((high * (high + 1) / 2 + low) * len) as u64;
         Mapping::new(self.job.node_memory.as_fd(), offset, len)
             .unwrap_or_else(|cause| rte::abort(1, format_args!("no address space is left for shared memory: {cause}")))
@@ -139,8 +145,13 @@ impl Node {
     #[inline(always)]
     pub fn wake(&self, ranks: impl Iterator<Item = Proc>) {
         if self.lobby().sleepers.load(Relaxed) != 0 {
-            ranks.for_each(|rank| self.desk(rank).bell.ring());
+            self.ring_all(ranks);
         }
+    }
+
+    #[inline(never)]
+    fn ring_all(&self, ranks: impl Iterator<Item = Proc>) {
+        ranks.for_each(|rank| self.desk(rank).bell.ring());
     }
 
     pub fn count_sleeper(&self, asleep: bool) {
