@@ -71,6 +71,10 @@ impl Info {
         self.0.borrow_mut().extract_if(.., |(name, _)| name == key).count() > 0
     }
 
+    pub fn entries(&self) -> Vec<Entry> {
+        self.0.borrow().clone()
+    }
+
     pub fn len(&self) -> usize {
         self.0.borrow().len()
     }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
-use crate::comm::{self, Comm, farewell};
+use crate::comm::{self, Comm, dynamic, farewell};
 use crate::consts::{MPI_COMM_SELF, MPI_COMM_WORLD, MPI_INFO_ENV};
 use crate::error::Result;
 use crate::info::Info;
@@ -59,6 +59,10 @@ pub fn is_running() -> bool {
     USERS.get() > 0
 }
 
+pub fn require_running() -> Result<()> {
+    if is_running() { Ok(()) } else { require_world() }
+}
+
 /// The names of the thread levels, in their order.
 pub const THREAD_LEVELS: [&str; 4] =
     ["MPI_THREAD_SINGLE", "MPI_THREAD_FUNNELED", "MPI_THREAD_SERIALIZED", "MPI_THREAD_MULTIPLE"];
@@ -101,7 +105,7 @@ pub fn init_world(level: i32) -> Result<()> {
     MAIN_THREAD.set((lock::thread_id(), level));
     MPI_INFO_ENV.get::<Info>().expect("it is installed").set("thread_level", THREAD_LEVELS[level as usize]);
     WORLD.store(RUNNING, Release);
-    Ok(())
+    dynamic::meet_parents(&MPI_COMM_WORLD.get::<Comm>().expect("it is installed"))
 }
 
 pub fn finalize_world() -> Result<()> {

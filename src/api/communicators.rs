@@ -1,7 +1,8 @@
 //! Communicators.
 
 use super::prelude::*;
-use crate::comm::{farewell, resources};
+use crate::comm::bridge::Hotline;
+use crate::comm::{dynamic, farewell, resources};
 use crate::mca::event;
 use crate::{attr, engine};
 
@@ -104,11 +105,11 @@ pub fn intercomm_create(
     newintercomm: Out<Obj<Comm>>,
 ) -> Result<()> {
     local_comm.require_intra()?;
-    let swap = |ours, theirs| {
+    let hotline = || {
         let bridge = peer_comm.get()?;
-        bridge.swap_with_leader(remote_leader.within(bridge.peer_count())?, tag.get()?.0, ours, theirs)
+        Ok(Hotline::over(&bridge, remote_leader.within(bridge.peer_count())?, tag.get()?.0))
     };
-    newintercomm.required()?.set(local_comm.join_other_side(local_leader.within(local_comm.size())?, swap)?)
+    newintercomm.required()?.set(local_comm.join_other_side(local_leader.within(local_comm.size())?, hotline)?)
 }
 
 pub fn intercomm_merge(intercomm: Obj<Comm>, high: bool, newintracomm: Out<Obj<Comm>>) -> Result<()> {
@@ -119,11 +120,12 @@ fn dismantle(comm: &Obj<Comm>) -> Result<()> {
     attr::delete_all(comm)?;
     comm.buffer.detach();
     comm.announce(&event::COMM_FREED);
+    dynamic::forget(comm);
     Ok(())
 }
 
 pub fn comm_free(comm: Freed<Comm>) -> Result<()> {
-    comm.free(dismantle)
+    comm.free(|comm| dismantle(comm).map(|()| farewell::loosen(comm)))
 }
 
 pub fn comm_disconnect(comm: Freed<Comm>) -> Result<()> {
@@ -132,11 +134,6 @@ pub fn comm_disconnect(comm: Freed<Comm>) -> Result<()> {
         farewell::untie(comm);
         engine::block_on(farewell::settle(&comm.team))
     })
-}
-
-/// No process is spawned by another.
-pub fn comm_get_parent(parent: Out<Option<Obj<Comm>>>) -> Result<()> {
-    parent.set(None)
 }
 
 pub fn comm_set_name(comm: Obj<Comm>, comm_name: Text) -> Result<()> {

@@ -23,6 +23,7 @@ pub mod datatype_constructors;
 pub mod datatype_decoding;
 pub mod datatype_lookup;
 pub mod datatypes;
+pub mod dynamic;
 pub mod environment;
 pub mod errors;
 pub mod generalized;

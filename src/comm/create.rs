@@ -1,8 +1,9 @@
 //! Making communicators from others. Each function is a collective call.
 
+use super::bridge::Hotline;
 use super::{Comm, context, farewell};
 use crate::buffer::Buffer;
-use crate::coll::{self, Blocks, Call, Channel, Root, Team};
+use crate::coll::{self, Blocks, Call, Channel, Team};
 use crate::consts::MPI_UNDEFINED;
 use crate::engine::{Context, Request, Status};
 use crate::errhandler::HandlerSlot;
@@ -14,7 +15,7 @@ use crate::proc::Proc;
 use crate::rte;
 
 impl Comm {
-    fn child(&self, group: Obj<Group>, remote: Option<Obj<Group>>, context: Context) -> Obj<Self> {
+    pub(super) fn child(&self, group: Obj<Group>, remote: Option<Obj<Group>>, context: Context) -> Obj<Self> {
         let child = Obj::new(Self::new(Team::new(group, remote, context), self.handler.clone()));
         child.announce(&event::COMM_CREATED);
         child
@@ -63,7 +64,8 @@ impl Comm {
     }
 
     fn meet(group: Obj<Group>, tag: &[u8], handler: HandlerSlot) -> Result<Self> {
-        let meeting = Team::new(group.clone(), None, context::rendezvous((tag, group.procs().collect::<Vec<_>>())));
+        let meeting =
+            Team::new(group.clone(), None, context::rendezvous((tag, Vec::from_iter(group.procs().map(Proc::name)))));
         let team = Team::new(group, None, context::PENDING);
         meeting.run_blocking(async |call| team.context.set(context::agree(call, 1).await))?;
         Ok(Self::new(team, handler))
@@ -78,11 +80,9 @@ impl Comm {
         handler: HandlerSlot,
     ) -> Result<Obj<Self>> {
         let side = Self::meet(group, tag, handler)?;
-        let comm = side.join_other_side(leader, |ours, theirs| {
-            let (me, other) = (rte::job().me, other_leader()?);
-            let pair = [me.min(other), me.max(other)];
-            let bridge = Team::new(Group::new(pair), None, context::rendezvous((tag, pair)));
-            Self::new(bridge, side.handler.clone()).swap_with_leader(usize::from(me < other), 0, ours, theirs)
+        let comm = side.join_other_side(leader, || {
+            let (me, other) = (rte::job().me.name(), other_leader()?);
+            Ok(Hotline::named((tag, me.min(other.name()), me.max(other.name())), other, me < other.name()))
         })?;
         farewell::tie(&comm)?;
         Ok(comm)
@@ -122,39 +122,13 @@ impl Comm {
         Ok(Some(self.child(group, None, Context(id[0]))))
     }
 
-    /// `MPI_Intercomm_create`. At the leader, `swap` sends a buffer to the other leader and receives one.
-    pub fn join_other_side(&self, leader: usize, swap: impl Fn(Buffer, Buffer) -> Result<()>) -> Result<Obj<Self>> {
-        let root = if leader == self.rank() { Root::Me } else { Root::Peer(leader) };
-        let share = |ours: Buffer, theirs: Buffer| {
-            if root == Root::Me {
-                swap(ours, theirs.clone())?;
-            }
-            self.team.run_blocking(async |call| coll::bcast(call, &theirs, root).await)
-        };
-        let (mut ours, mut theirs) = ([self.contexts.take(&self.team)?.0, self.size() as u64], [0_u64; 2]);
-        share(Buffer::of(&mut ours), Buffer::of(&mut theirs))?;
-        let mut members: Vec<_> = self.team.group.procs().collect();
-        let mut remote = vec![Proc(0); theirs[1] as usize];
-        share(Buffer::of(&mut members), Buffer::of(&mut remote))?;
-        let disjoint = !remote.iter().any(|&proc| self.team.group.contains(proc));
-        ensure!(disjoint, MPI_ERR_COMM, "the two groups of an intercommunicator must have no process in common");
-        Ok(self.child(self.team.group.clone(), Some(self.team.group.derive(remote)), Context(ours[0].min(theirs[0]))))
-    }
-
-    /// A `swap` for [`Self::join_other_side`], over this communicator.
-    pub fn swap_with_leader(&self, rank: usize, tag: i32, ours: Buffer, theirs: Buffer) -> Result<()> {
-        let receive = Request::receive(self.team.pattern(Channel::CreateIntercomm, rank as i32, tag), theirs, None);
-        let sent = Request::send(self.team.outgoing(Channel::CreateIntercomm, rank, tag), ours).wait().1;
-        receive.wait().1.and(sent)
-    }
-
     pub fn merge(&self, high: bool) -> Result<Obj<Self>> {
         let (local, remote) = (&self.team.group, self.remote_group()?);
         let context = self.contexts.take(&self.team)?;
         let (mut ours, mut theirs) = ([u8::from(high)], [0_u8]);
         self.team
             .run_blocking(async |call| coll::trade(call, &Buffer::of(&mut ours), &Buffer::of(&mut theirs)).await)?;
-        let ours_first = (ours, local.proc(0)) < (theirs, remote.proc(0));
+        let ours_first = (ours, local.proc(0).name()) < (theirs, remote.proc(0).name());
         let (first, second) = if ours_first { (local, &remote) } else { (&remote, local) };
         Ok(self.child(local.derive(first.procs().chain(second.procs())), None, context))
     }

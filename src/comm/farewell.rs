@@ -1,6 +1,6 @@
 //! Leaving without stranding a peer.
 //!
-//! A communicator that was made from a group *ties* its processes until it is disconnected; those made
+//! A communicator that was made from a group, or between jobs, *ties* its processes until it is disconnected; those made
 //! from it are covered by its tie. The end of a session starts a farewell on each tie, and waits for none,
 //! since ranks may end their sessions in different orders. Only the runtime's last user waits for them all.
 
@@ -11,6 +11,7 @@ use super::Comm;
 use crate::coll::{self, Team};
 use crate::engine::{self, Context};
 use crate::error::Result;
+use crate::proc::Proc;
 use crate::session::Instance;
 use crate::sys::lock::Guarded;
 
@@ -29,8 +30,15 @@ pub(super) fn tie(comm: &Comm) -> Result<()> {
     Ok(())
 }
 
-pub fn untie(comm: &Comm) {
-    Instance::of(&comm.team.group).ties.0.borrow_mut().remove(&comm.team.context.get());
+pub fn untie(comm: &Comm) -> Option<Team> {
+    Instance::of(&comm.team.group).ties.0.borrow_mut().remove(&comm.team.context.get())
+}
+
+/// As in Open MPI, another job may end once both sides have freed the communicator that brought them together.
+pub fn loosen(comm: &Comm) {
+    if comm.team.inter && comm.team.peers.procs().any(Proc::is_foreign) {
+        untie(comm).into_iter().for_each(start_farewell);
+    }
 }
 
 impl Ties {
@@ -39,15 +47,17 @@ impl Ties {
     }
 
     pub fn start_farewells(&self) {
-        for team in self.0.take().into_values() {
-            UNFINISHED.update(|count| count + 1);
-            engine::spawn(async move {
-                settle(&team).await.expect("a barrier has no data to go wrong");
-                UNFINISHED.update(|count| count - 1);
-                engine::stir();
-            });
-        }
+        self.0.take().into_values().for_each(start_farewell);
     }
+}
+
+fn start_farewell(team: Team) {
+    UNFINISHED.update(|count| count + 1);
+    engine::spawn(async move {
+        settle(&team).await.expect("a barrier has no data to go wrong");
+        UNFINISHED.update(|count| count - 1);
+        engine::stir();
+    });
 }
 
 pub fn wait_for_all() {

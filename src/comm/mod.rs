@@ -1,9 +1,12 @@
 //! Communicators.
 
+pub mod bridge;
 mod context;
 mod create;
+pub mod dynamic;
 pub mod farewell;
 mod hints;
+pub mod ports;
 pub mod resources;
 
 use std::cell::{OnceCell, RefCell};

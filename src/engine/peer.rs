@@ -52,6 +52,10 @@ pub fn reach(proc: Proc) -> Result<()> {
     Ok(())
 }
 
+pub fn has_gone(proc: Proc) -> bool {
+    Peer::known(proc).is_some_and(Peer::has_gone)
+}
+
 impl Peer {
     #[inline(always)]
     pub fn known(proc: Proc) -> Option<&'static Self> {

@@ -5,12 +5,12 @@ use std::cell::Cell;
 use super::peer::{PEERS, Peer};
 use super::{deputy, inbound, outbound, task, transfer, wait, wire};
 use crate::error::Result;
+use crate::rte;
 use crate::rte::Job;
 use crate::sys::lock::Guarded;
 use crate::transport::network::{self, Network, News};
 use crate::transport::sm::{self, node};
 use crate::transport::{self, Endpoint};
-use crate::rte;
 
 /// How many frames are taken from one lane before the others get their turn.
 const BATCH: usize = 64;

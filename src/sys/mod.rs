@@ -28,7 +28,8 @@ pub fn host_name() -> String {
 /// Bytes that nobody can guess.
 pub fn random<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];
-    let filled = rustix::io::retry_on_intr(|| rustix::rand::getrandom(&mut bytes, rustix::rand::GetRandomFlags::empty()));
+    let filled =
+        rustix::io::retry_on_intr(|| rustix::rand::getrandom(&mut bytes, rustix::rand::GetRandomFlags::empty()));
     assert_eq!(filled, Ok(N), "the kernel gives no random numbers");
     bytes
 }

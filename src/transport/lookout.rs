@@ -24,7 +24,8 @@ impl Lookout {
     /// Asks for one ring, when `file` is readable.
     pub fn watch(&self, file: impl AsFd) {
         let (data, flags) = (EventData::new_u64(0), EventFlags::IN | EventFlags::ONESHOT);
-        let watched = epoll::modify(&self.set, &file, data, flags).or_else(|_| epoll::add(&self.set, &file, data, flags));
+        let watched =
+            epoll::modify(&self.set, &file, data, flags).or_else(|_| epoll::add(&self.set, &file, data, flags));
         watched.unwrap_or_else(|cause| rte::abort(1, format_args!("cannot wait for the network: {cause}")));
     }
 

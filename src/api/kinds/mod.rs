@@ -3,6 +3,7 @@
 mod buffers;
 mod c_types;
 mod callbacks;
+mod dynamic;
 mod handles;
 mod io;
 mod numbers;
@@ -18,6 +19,7 @@ use std::fmt::Debug;
 pub use buffers::*;
 pub use c_types::*;
 pub use callbacks::*;
+pub use dynamic::*;
 pub use handles::*;
 pub use io::*;
 pub use numbers::*;

@@ -124,7 +124,9 @@ impl Node {
         self.desk(self.job.me).knocked.swap(0, SeqCst);
         for word in 0..self.seats.div_ceil(64) {
             let bits = self.visitors(self.job.me, word).swap(0, AcqRel);
-            (0..64).filter(|bit| bits >> bit & 1 == 1).for_each(|bit| greet(self.job.placement.neighbours()[word * 64 + bit]));
+            (0..64)
+                .filter(|bit| bits >> bit & 1 == 1)
+                .for_each(|bit| greet(self.job.placement.neighbours()[word * 64 + bit]));
         }
     }
 

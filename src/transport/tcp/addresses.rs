@@ -96,7 +96,8 @@ mod tests {
         let all = [("lo", "127.0.0.1/8"), ("ib0", &format!("fd00::{stack}/64")), ("docker0", "172.17.0.1/16")];
         let far = format!("192.168.{stack}.1/24");
         let interfaces = all.into_iter().chain([("wan", far.as_str()), ("eth0", eth0)]);
-        let parsed = interfaces.map(|(name, net)| net.parse().map(|it: IpNet| (name.into(), it.addr(), it.prefix_len())));
+        let parsed =
+            interfaces.map(|(name, net)| net.parse().map(|it: IpNet| (name.into(), it.addr(), it.prefix_len())));
         Addresses { stack, port: 7, ips: choose(parsed.map(Result::unwrap).collect(), include, exclude) }
     }
 

@@ -164,7 +164,8 @@ impl Connection {
         // SAFETY: zeros are valid for the structure, and the kernel writes no more than its size.
         let info = self.try_on_socket(|socket| unsafe {
             let (mut info, mut len) = (std::mem::zeroed::<libc::tcp_info>(), size_of::<libc::tcp_info>() as u32);
-            let failed = libc::getsockopt(socket.as_raw_fd(), libc::SOL_TCP, libc::TCP_INFO, (&raw mut info).cast(), &mut len);
+            let failed =
+                libc::getsockopt(socket.as_raw_fd(), libc::SOL_TCP, libc::TCP_INFO, (&raw mut info).cast(), &mut len);
             if failed == 0 { Ok(info) } else { Err(()) }
         });
         let is_silent = |info: libc::tcp_info| {
@@ -188,7 +189,9 @@ impl Connection {
     pub fn is_drained(&self) -> bool {
         let mut unacknowledged: libc::c_int = 0;
         // SAFETY: the request writes one int.
-        let ask = |socket: &TcpStream| Ok::<_, ()>(unsafe { libc::ioctl(socket.as_raw_fd(), libc::TIOCOUTQ, &mut unacknowledged) });
+        let ask = |socket: &TcpStream| {
+            Ok::<_, ()>(unsafe { libc::ioctl(socket.as_raw_fd(), libc::TIOCOUTQ, &mut unacknowledged) })
+        };
         self.try_on_socket(ask);
         unacknowledged == 0 && !self.has_backlog()
     }

@@ -77,7 +77,10 @@ fn answer(talk: &mut Talk, door: Challenge, peer: Name, secret: &Secret, deadlin
     while Instant::now() < deadline {
         wait_to_read([&*talk].into_iter(), deadline);
         if let Some(Verdict { accepted, proof }) = talk.hear()? {
-            return secret.confirms(&(door, caller, accepted), &proof).then_some(accepted).ok_or_else(handshake::stranger);
+            return secret
+                .confirms(&(door, caller, accepted), &proof)
+                .then_some(accepted)
+                .ok_or_else(handshake::stranger);
         }
     }
     Err(io::ErrorKind::TimedOut.into())

@@ -130,7 +130,8 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         let mut records = Vec::new();
         for _ in 0..400 {
-            let (flags, longest) = [(0, 50), (HURRY, 9000), (0, LONGEST_FRAME), (BULK, 40), (BULK, 200_000)][rng.usize(..5)];
+            let (flags, longest) =
+                [(0, 50), (HURRY, 9000), (0, LONGEST_FRAME), (BULK, 40), (BULK, 200_000)][rng.usize(..5)];
             let mut payload = vec![0; rng.usize(usize::from(flags == BULK)..=longest)];
             rng.fill(&mut payload);
             records.push((flags, vec![0_u8; payload.len()], payload));
