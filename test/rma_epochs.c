@@ -4,7 +4,7 @@
 // also with: btl_sm_single_copy_mechanism=none
 #include <pthread.h>
 #include <sched.h>
-#include <stdatomic.h>
+#include <unistd.h>
 
 #include "support/rma.h"
 
@@ -116,13 +116,9 @@ static void polling(Window *w) {
 
 /* The others call no MPI until rank 0 is through. */
 static void while_targets_compute(Window *w) {
-    atomic_int *through;
-    MPI_Win flag;
-    MPI_Aint bytes;
-    int unit;
-    MPI_Win_allocate_shared(rank ? 0 : sizeof *through, 1, MPI_INFO_NULL, WORLD, &through, &flag);
-    MPI_Win_shared_query(flag, 0, &bytes, &unit, &through);
-    if (rank == 0) *through = 0;
+    char flag[] = "computing-XXXXXX";
+    if (rank == 0) close(mkstemp(flag));
+    MPI_Bcast(flag, sizeof flag, MPI_CHAR, 0, WORLD);
     MPI_Barrier(WORLD);
     for (int to = 1; to < size && rank == 0; to++) {
         MPI_Win_lock(MPI_LOCK_EXCLUSIVE, to, 0, w->win);
@@ -138,10 +134,9 @@ static void while_targets_compute(Window *w) {
         }
         MPI_Win_unlock(to, w->win);
     }
-    if (rank == 0) *through = 1;
-    while (!*through) sched_yield();
+    if (rank == 0) unlink(flag);
+    while (!access(flag, F_OK)) sched_yield();
     if (rank) holds(w->memory, LONGS, rank, 0);
-    MPI_Win_free(&flag);
 }
 
 static void *draw_tickets(void *window) {
@@ -179,7 +174,7 @@ int main(void) {
         posts_and_starts(&w);
         locks_exclude(&w);
         polling(&w);
-        if (!by_messages() && !(needs_kernel && is_set("OMPI_MCA_btl_sm_single_copy_mechanism", "none")))
+        if (by_messages() || !(needs_kernel && is_set("OMPI_MCA_btl_sm_single_copy_mechanism", "none")))
             while_targets_compute(&w);
         close_window(&w);
     }

@@ -94,12 +94,13 @@ static void bad_accesses(Window *w) {
 static void bad_windows(void) {
     MPI_Win win;
     void *memory;
+    int too_much = on_one_host() ? MPI_ERR_NO_MEM : MPI_ERR_RMA_SHARED;
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
     /* One rank's failure is everyone's, so that nobody waits for it. */
     FAILS(MPI_Win_create(ones, rank ? 4 : -1, 1, MPI_INFO_NULL, WORLD, &win), MPI_ERR_SIZE);
     FAILS(MPI_Win_create(ones, 4, 0, MPI_INFO_NULL, WORLD, &win), MPI_ERR_DISP);
     FAILS(MPI_Win_allocate(rank ? 4 : 1L << 60, 1, MPI_INFO_NULL, WORLD, &memory, &win), MPI_ERR_NO_MEM);
-    FAILS(MPI_Win_allocate_shared(1L << 60, 1, MPI_INFO_NULL, WORLD, &memory, &win), MPI_ERR_NO_MEM);
+    FAILS(MPI_Win_allocate_shared(1L << 60, 1, MPI_INFO_NULL, WORLD, &memory, &win), too_much);
     FAILS(MPI_Alloc_mem(1L << 60, MPI_INFO_NULL, &memory), MPI_ERR_NO_MEM);
     FAILS(MPI_Free_mem(ones), MPI_ERR_BASE);
     FAILS(MPI_Win_fence(0, MPI_WIN_NULL), MPI_ERR_WIN);

@@ -34,6 +34,7 @@ static void uneven(int flavor, int large) {
     int unit = sizeof(int) * (rank + 1), own[64], *base = rank ? own : NULL, query_unit;
     MPI_Aint bytes = 3 * unit * (rank > 0), query_bytes, wide_unit;
     MPI_Win win;
+    int is_mapped = !by_messages();
 #define MAKE(Name, ...) (large ? Name##_c(__VA_ARGS__, &win) : Name(__VA_ARGS__, &win))
     if (flavor == MPI_WIN_FLAVOR_CREATE) MAKE(MPI_Win_create, base, bytes, unit, MPI_INFO_NULL, WORLD);
     if (flavor == MPI_WIN_FLAVOR_ALLOCATE) MAKE(MPI_Win_allocate, bytes, unit, MPI_INFO_NULL, WORLD, &base);
@@ -48,7 +49,7 @@ static void uneven(int flavor, int large) {
         int shared = flavor == MPI_WIN_FLAVOR_SHARED, asked = other == 1 ? MPI_PROC_NULL : other;
         if (large) MPI_Win_shared_query_c(win, other, &query_bytes, &wide_unit, &part), query_unit = wide_unit;
         else MPI_Win_shared_query(win, asked, &query_bytes, &query_unit, &part);
-        int reachable = shared || other == rank || (flavor == MPI_WIN_FLAVOR_ALLOCATE && !by_messages());
+        int reachable = shared || other == rank || (flavor == MPI_WIN_FLAVOR_ALLOCATE && is_mapped);
         EQUAL(query_unit, sizeof(int) * (other + 1));
         EQUAL(query_bytes, reachable ? 3 * query_unit : 0);
         if (reachable) EQUAL(part[2 * (other + 1)], other - 1);
@@ -182,7 +183,7 @@ static void properties(void) {
     MPI_Win win;
     char name[MPI_MAX_OBJECT_NAME], *base;
     int key, length, values[] = {1, 10, 100};
-    MPI_Win_allocate_shared(rank != 1, 1, info, WORLD, &base, &win);
+    MPI_Win_allocate_shared(rank != 1, 1, info, on_one_host() ? WORLD : MPI_COMM_SELF, &base, &win);
     CHECK((uintptr_t)base % 4096 == 0 && !base == (rank == 1));
     CHECK(hint_is(win, "alloc_shared_noncontig", "true") && hint_is(win, "accumulate_ordering", "rar,raw,war,waw"));
     MPI_Info_set(info, "accumulate_ordering", "none"), MPI_Info_set(info, "unheard_of", "1");
@@ -245,7 +246,7 @@ int main(void) {
     for (int large = 0; large < 2; large++) {
         uneven(MPI_WIN_FLAVOR_CREATE, large);
         uneven(MPI_WIN_FLAVOR_ALLOCATE, large);
-        uneven(MPI_WIN_FLAVOR_SHARED, large);
+        if (on_one_host()) uneven(MPI_WIN_FLAVOR_SHARED, large);
     }
     past_4_gib();
     from_bottom();

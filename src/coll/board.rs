@@ -15,6 +15,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use super::call::Call;
 use super::messages;
+use super::queue::{Place, Queue};
 use super::span::Span;
 use crate::consts::MPI_UINT64_T;
 use crate::engine::{self, until};
@@ -22,10 +23,10 @@ use crate::group::Group;
 use crate::mca::params;
 use crate::object::Obj;
 use crate::op::{Builtin, Op, Reducer};
+use crate::rte;
 use crate::sys::lock::Guarded;
 use crate::sys::mapping::Shareable;
 use crate::transport::sm::{Region, node};
-use crate::{rte, transport};
 
 /// How many rounds a member may be ahead of the slowest.
 const DEPTH: usize = 128;
@@ -202,7 +203,7 @@ impl Board {
     /// Agrees on a board by messages. There is none if any member cannot have it.
     async fn negotiate(call: &Call<'_>) -> Option<Self> {
         let (group, rank, bytes) = (call.team.group.clone(), call.rank(), Self::bytes(call.size()));
-        let willing = BOARDS.get() < MOST_BOARDS && group.procs().all(transport::shares_memory);
+        let willing = BOARDS.get() < MOST_BOARDS && call.team.shares_memory();
         let id = if rank == 0 { Region::reserve(bytes).ok() } else { Some(0) };
         let mut vote = [id.unwrap_or(0), u64::from(!willing || id.is_none())];
         let reducer = Reducer::new(&Op::Builtin(Builtin::Bor), &MPI_UINT64_T.get()?).ok()?;
@@ -231,26 +232,25 @@ impl Drop for Board {
 /// A team's board, which is set up once the team has proved to be busy, and its queue of calls.
 pub struct BoardSlot {
     board: OnceCell<Option<Box<Board>>>,
-    tickets: Cell<u64>,
-    /// The ticket whose turn it is. The calls before the first such use messages.
-    serving: Cell<u64>,
+    /// How many more calls use messages first.
+    probation: Cell<u64>,
+    queue: Queue,
 }
 
 impl BoardSlot {
     pub fn new(eligible: bool) -> Self {
         let wanted = eligible && params::SHARED_COLLECTIVES.number() != 0;
         let first = if wanted { params::SHARED_COLLECTIVES_AFTER.number() } else { u64::MAX };
-        Self { board: OnceCell::new(), tickets: Cell::new(0), serving: Cell::new(first) }
+        Self { board: OnceCell::new(), probation: Cell::new(first), queue: Queue::default() }
     }
 
     #[inline(always)]
     pub async fn take_turn<'a>(&'a self, call: &Call<'_>) -> Option<Turn<'a>> {
-        let ticket = self.tickets.replace(self.tickets.get() + 1);
-        if ticket < self.serving.get() {
+        if let Some(left) = self.probation.get().checked_sub(1) {
+            self.probation.set(left);
             return None;
         }
-        until(|| self.serving.get() == ticket).await;
-        let place = Place(self);
+        let place = self.queue.enter().await;
         if self.board.get().is_none() {
             let board = Box::pin(Board::negotiate(call)).await;
             self.board.get_or_init(|| board.map(Box::new));
@@ -263,16 +263,6 @@ impl BoardSlot {
 pub struct Turn<'a> {
     board: &'a Board,
     _place: Place<'a>,
-}
-
-struct Place<'a>(&'a BoardSlot);
-
-impl Drop for Place<'_> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        self.0.serving.update(|ticket| ticket + 1);
-        engine::stir();
-    }
 }
 
 impl Deref for Turn<'_> {

@@ -5,6 +5,7 @@ use std::cell::Cell;
 use smallvec::SmallVec;
 
 use super::board::Turn;
+use super::hierarchy::{Clusters, Hierarchy};
 use super::team::{Channel, Team};
 use crate::buffer::Buffer;
 use crate::engine::{self, Outgoing, Request};
@@ -33,6 +34,27 @@ impl<'a> Call<'a> {
     /// The same call within our side of an intercommunicator.
     pub fn own_side(&self) -> Self {
         if self.team.inter { Self { peers: &self.team.group, channel: Channel::OwnSide, ..*self } } else { *self }
+    }
+
+    /// The same call among some of its ranks.
+    pub(super) fn among(&self, team: &'a Team, channel: Channel) -> Self {
+        Self { team, peers: &team.group, channel, ..*self }
+    }
+
+    #[inline(always)]
+    fn hierarchy(&self) -> Option<&'a Hierarchy> {
+        let hierarchy = self.team.hierarchy.as_ref().filter(|_| matches!(self.channel, Channel::Collective))?;
+        Some(hierarchy.get_or_init(|| Box::new(Hierarchy::of(self.team))))
+    }
+
+    #[inline(always)]
+    pub(super) fn hosts(&self) -> Option<&'a Clusters> {
+        self.hierarchy()?.hosts.as_ref()
+    }
+
+    #[inline(always)]
+    pub(super) fn subtrees(&self) -> Option<&'a Clusters> {
+        self.hierarchy()?.subtrees.as_ref()
     }
 
     #[inline(always)]

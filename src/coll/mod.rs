@@ -1,14 +1,16 @@
 //! Collective operations. Each is one `async fn`, which serves the blocking, nonblocking and persistent calls.
 //!
-//! The functions here choose an algorithm: from [`inter`] between two groups, from [`shared`] where
-//! the team has a board, and otherwise from [`messages`]. They choose only by values that are equal
+//! The functions here choose an algorithm: from [`inter`] between two groups, from [`hierarchy`] across
+//! hosts, from [`shared`] where the team has a board, and otherwise from [`messages`]. They choose only by values that are equal
 //! on all ranks, and they ask for the board before they wait for anything else.
 
 mod blocks;
 mod board;
 mod call;
+mod hierarchy;
 mod inter;
 mod messages;
+mod queue;
 mod shared;
 mod span;
 mod team;
@@ -17,11 +19,15 @@ pub use blocks::Blocks;
 pub use call::Call;
 pub use inter::trade;
 pub use messages::movement::{gather, neighbors, scatter};
+pub use queue::{Place, Queue};
 use span::Packed;
 pub use team::{Channel, Team};
 
 use crate::buffer::Buffer;
 use crate::op::Reducer;
+
+/// From here a broadcast over a network is cut up, so that the root sends it only once.
+const LONG_BCAST: usize = 256 << 10;
 
 /// A rank's part in an operation with a root.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,6 +40,10 @@ pub enum Root {
 }
 
 impl Root {
+    pub fn at(call: &Call, rank: usize) -> Self {
+        if rank == call.rank() { Self::Me } else { Self::Peer(rank) }
+    }
+
     /// The root's rank in an intracommunicator.
     fn rank(self, call: &Call) -> usize {
         if let Self::Peer(rank) = self { rank } else { call.rank() }
@@ -43,6 +53,8 @@ impl Root {
 pub async fn barrier(call: &Call<'_>) {
     if call.is_inter() {
         inter::barrier(call).await;
+    } else if let Some(hosts) = call.hosts() {
+        Box::pin(hosts.barrier(call)).await;
     } else if let Some(board) = call.board().await {
         shared::movement::barrier(&board).await;
     } else {
@@ -53,6 +65,13 @@ pub async fn barrier(call: &Call<'_>) {
 pub async fn bcast(call: &Call<'_>, buffer: &Buffer, root: Root) {
     if call.is_inter() {
         inter::bcast(call, buffer, root).await;
+    } else if let Some(hosts) = call.hosts() {
+        Box::pin(hosts.bcast(call, buffer, root.rank(call))).await;
+    } else if call.size() > 2 && buffer.len() >= LONG_BCAST && !call.team.shares_memory() {
+        let is_root = root.rank(call) == call.rank();
+        let data = if is_root { Packed::input(buffer) } else { Packed::output(buffer) };
+        Box::pin(messages::halving::bcast(call, data.span, root.rank(call))).await;
+        (!is_root).then(|| data.store());
     } else if call.size() > 2
         && let Some(board) = call.board().await
     {
@@ -66,6 +85,9 @@ pub async fn bcast(call: &Call<'_>, buffer: &Buffer, root: Root) {
 pub async fn allgather(call: &Call<'_>, send: Option<&Buffer>, receive: &Blocks) {
     if let (true, Some(send)) = (call.is_inter(), send) {
         messages::movement::all_pairs(call, |_| send.clone(), receive).await;
+    } else if let Some(hosts) = call.hosts().filter(|_| receive.longest() <= hierarchy::LONGEST_ALLGATHER / call.size())
+    {
+        Box::pin(hosts.allgather(call, send, receive)).await;
     } else if shared::pays(call.size() - 1, receive.longest())
         && let Some(board) = call.board().await
     {
@@ -95,6 +117,8 @@ pub async fn reduce(call: &Call<'_>, send: &Buffer, receive: &Buffer, reducer: &
     let (input, output) = (Packed::input(send), Packed::output(receive));
     if call.is_inter() {
         inter::reduce(call, input.span, output.span, reducer, root).await;
+    } else if let Some(subtrees) = call.subtrees() {
+        Box::pin(subtrees.reduce(call, input.span, output.span, reducer, Some(root.rank(call)))).await;
     } else if let Some(board) = shared::reduction::board_for(call, reducer).await {
         shared::reduction::reduce(call, &board, input.span, output.span, reducer, Some(root.rank(call))).await;
     } else {
@@ -107,6 +131,8 @@ pub async fn allreduce(call: &Call<'_>, send: &Buffer, receive: &Buffer, reducer
     let (input, output) = (Packed::input(send), Packed::output(receive));
     if call.is_inter() {
         inter::allreduce(call, input.span, output.span, reducer).await;
+    } else if let Some(subtrees) = call.subtrees() {
+        Box::pin(subtrees.reduce(call, input.span, output.span, reducer, None)).await;
     } else if shared::pays(call.size() - 1, send.len())
         && let Some(board) = shared::reduction::board_for(call, reducer).await
     {

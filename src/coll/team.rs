@@ -1,14 +1,15 @@
 //! A team: the processes of a communicator, its context, and the count of its collective calls.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 use super::board::BoardSlot;
 use super::call::Call;
+use super::hierarchy::Hierarchy;
 use crate::engine::{self, Context, Envelope, Outgoing};
 use crate::error::Result;
 use crate::group::Group;
 use crate::object::Obj;
-use crate::rte;
+use crate::{rte, transport};
 
 /// A team's context is a multiple of [`Channel::SPAN`], and each kind of traffic adds its own number.
 #[derive(Clone, Copy)]
@@ -21,6 +22,9 @@ pub enum Channel {
     CreateIntercomm,
     /// Where a partitioned send meets its receive.
     Partitioned,
+    /// The two levels of a collective across hosts.
+    Inner,
+    Outer,
 }
 
 impl Channel {
@@ -40,6 +44,8 @@ pub struct Team {
     forks: Cell<u32>,
     fork_tag: Option<i32>,
     pub(super) board: BoardSlot,
+    /// `None` in a job on one host.
+    pub(super) hierarchy: Option<OnceCell<Box<Hierarchy>>>,
 }
 
 impl Team {
@@ -48,8 +54,14 @@ impl Team {
         let rank = group.rank_of(rte::job().me).expect("a team includes the process that makes it");
         let (inter, peers) = (remote.is_some(), remote.unwrap_or_else(|| group.clone()));
         let board = BoardSlot::new(!inter && group.size() > 1);
+        let hierarchy = (!rte::job().placement.is_one_host()).then(OnceCell::new);
         let (context, calls, forks) = (Cell::new(context), Cell::new(0), Cell::new(0));
-        Self { group, peers, rank, inter, context, calls, forks, fork_tag: None, board }
+        Self { group, peers, rank, inter, context, calls, forks, fork_tag: None, board, hierarchy }
+    }
+
+    /// Whether messages between all of `group` go through shared memory.
+    pub fn shares_memory(&self) -> bool {
+        self.group.procs().all(transport::shares_memory)
     }
 
     pub fn remote(&self) -> Option<Obj<Group>> {

@@ -81,7 +81,9 @@ impl Resource {
                 first
             }
         };
-        Some(sys::digest((sys::host_name(), object)) | 1)
+        // Jobs share no memory with each other.
+        let job = rte::job();
+        Some(sys::digest((job.id, job.placement.host_of(job.me), object)) | 1)
     }
 }
 

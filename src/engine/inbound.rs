@@ -98,6 +98,9 @@ pub fn handle(peer: &'static Peer, frame: Frame) {
     if frame.header.kind != wire::EAGER {
         return handle_rest(peer, frame);
     }
+    if frame.len > wire::SMALL {
+        peer.account_for(frame.len);
+    }
     let envelope = Envelope::from_words(frame.header.words);
     let mut matcher = MATCHER.borrow_mut();
     match matcher.take_receive(envelope) {
@@ -119,7 +122,9 @@ fn handle_rest(peer: &'static Peer, frame: Frame) {
             begin(peer, Envelope::from_words(words), len as usize, id as u32);
         }
         wire::MORE => assemble(peer, frame.payload, frame.len),
+        wire::RECEIPT => peer.account.take_receipt(words),
         wire::OFFER => {
+            peer.account_for(0);
             let [len, id, address] = Control::notes_of(&frame);
             let body = Body::Offered { from: peer.proc, id: id as u32, len: len as usize, address: address as usize };
             arrive(Envelope::from_words(words), body);

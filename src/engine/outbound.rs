@@ -61,12 +61,17 @@ fn eager(envelope: Envelope) -> Header {
 
 #[inline(never)]
 fn send_longer(peer: &Peer, envelope: Envelope, buffer: &Buffer) -> bool {
-    let is_one_frame =
-        || !peer.endpoint.is_congested() && buffer.len() <= wire::fragment(buffer, buffer.len(), &peer.endpoint);
-    if buffer.len() <= wire::SMALL || is_one_frame() {
-        send_bytes(peer, eager(envelope), buffer, 0..buffer.len())
-    } else {
+    let len = buffer.len();
+    if len <= wire::SMALL {
+        send_bytes(peer, eager(envelope), buffer, 0..len)
+    } else if peer.is_congested() {
+        false
+    } else if len > wire::fragment(buffer, len, &peer.endpoint) {
         send_in_pieces(peer, envelope, buffer, wire::NO_ID)
+    } else {
+        let sent = peer.account.has_credit() && send_bytes(peer, eager(envelope), buffer, 0..len);
+        (sent && peer.endpoint.line().is_some()).then(|| peer.account.charge(len));
+        sent
     }
 }
 
@@ -89,10 +94,7 @@ pub fn send_bytes(peer: &Peer, header: Header, buffer: &Buffer, range: Range<usi
 /// Sends all of a medium message, or nothing.
 fn send_in_pieces(peer: &Peer, envelope: Envelope, buffer: &Buffer, id: u32) -> bool {
     let (len, fragment) = (buffer.len(), wire::fragment(buffer, buffer.len(), &peer.endpoint));
-    if len > wire::MEDIUM
-        || peer.endpoint.is_congested()
-        || !peer.endpoint.has_room(len.div_ceil(fragment), len.min(fragment))
-    {
+    if len > wire::MEDIUM || peer.is_congested() || !peer.endpoint.has_room(len.div_ceil(fragment), len.min(fragment)) {
         return false;
     }
     let header = Header { kind: wire::BEGIN, words: envelope.to_words() };
@@ -111,6 +113,11 @@ pub fn start(request: &Obj<Request>, outgoing: Outgoing) {
     }
 }
 
+/// Up to here a send waits for room, and never for a receive.
+fn longest_buffered(peer: &Peer) -> usize {
+    if peer.endpoint.line().is_none() || peer.is_congested() { wire::SMALL } else { network::LONGEST_FRAME }
+}
+
 /// Puts the send's first frame in the lane, if there is room.
 fn launch(peer: &Peer, request: &Obj<Request>, Outgoing { envelope, synchronous, .. }: Outgoing) -> bool {
     let buffer = &request.buffer;
@@ -118,7 +125,7 @@ fn launch(peer: &Peer, request: &Obj<Request>, Outgoing { envelope, synchronous,
         if send_unasked(peer, envelope, buffer) {
             request.complete(Status::EMPTY);
             return true;
-        } else if buffer.len() <= peer.endpoint.line().map_or(wire::SMALL, |_| network::LONGEST_FRAME) {
+        } else if buffer.len() <= longest_buffered(peer) {
             return false;
         }
     }

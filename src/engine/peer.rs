@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 
+use super::hoard::Account;
 use super::inbound::Assembly;
 use super::request::Request;
 use super::transfer::{Pulls, Stream};
@@ -28,6 +29,7 @@ pub struct Peer {
     pub streams: RefCell<VecDeque<Stream>>,
     pub assembly: RefCell<Option<Assembly>>,
     pub pulls: RefCell<Pulls>,
+    pub account: Account,
 }
 
 pub struct Peers {
@@ -74,9 +76,19 @@ impl Peer {
     }
 
     pub fn adopt(proc: Proc, endpoint: Endpoint) -> &'static Self {
-        let (held_up, listed, controls, sends, streams, assembly, pulls) = Default::default();
-        let peer =
-            Box::leak(Box::new(Self { proc, endpoint, held_up, listed, controls, sends, streams, assembly, pulls }));
+        let (held_up, listed, controls, sends, streams, assembly, pulls, account) = Default::default();
+        let peer = Box::leak(Box::new(Self {
+            proc,
+            endpoint,
+            held_up,
+            listed,
+            controls,
+            sends,
+            streams,
+            assembly,
+            pulls,
+            account,
+        }));
         let mut by_proc = PEERS.by_proc.borrow_mut();
         if by_proc.len() <= proc.index() {
             by_proc.resize(proc.index() + 1, None);

@@ -23,6 +23,8 @@ pub const CANCEL: u8 = 7;
 pub const CANCELLED: u8 = 8;
 /// The header holds the serial of a transfer that has come as one bulk.
 pub const LANDED: u8 = 9;
+/// The header holds how many bytes of medium messages have been taken, and whether they have piled up.
+pub const RECEIPT: u8 = 10;
 
 /// In the length of a `PULL`: the other notes are a landing.
 pub const HAS_LANDING: u64 = 1 << 63;

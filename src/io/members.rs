@@ -1,27 +1,22 @@
 //! The ranks that opened a file. Its collective calls have several steps each, so they take turns.
 
-use std::cell::Cell;
-
-use crate::coll::{self, Blocks, Team};
+use crate::coll::{self, Blocks, Place, Queue, Team};
 use crate::engine;
 use crate::error::{Error, Result};
 
 pub struct Members {
     pub team: Team,
-    tickets: Cell<u64>,
-    serving: Cell<u64>,
+    queue: Queue,
 }
 
 impl Members {
     pub fn new(team: Team) -> Self {
-        Self { team, tickets: Cell::new(0), serving: Cell::new(0) }
+        Self { team, queue: Queue::default() }
     }
 
     /// Waits for the earlier calls. A call's place in the order is that of its first poll.
     pub async fn turn(&self) -> Turn<'_> {
-        let ticket = self.tickets.replace(self.tickets.get() + 1);
-        engine::until(|| self.serving.get() == ticket).await;
-        Turn(self)
+        Turn { team: &self.team, _place: self.queue.enter().await }
     }
 
     /// A blocking collective call.
@@ -31,11 +26,14 @@ impl Members {
 }
 
 /// The use of the team, until this is dropped. No rank leaves a step before all have entered it.
-pub struct Turn<'a>(&'a Members);
+pub struct Turn<'a> {
+    team: &'a Team,
+    _place: Place<'a>,
+}
 
 impl Turn<'_> {
     pub fn team(&self) -> &Team {
-        &self.0.team
+        self.team
     }
 
     pub fn is_first(&self) -> bool {
@@ -73,12 +71,5 @@ impl Turn<'_> {
     /// The first rank does the work, and all get its outcome.
     pub async fn delegate<T: Copy + Default>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         Ok(self.agree(if self.is_first() { work() } else { Ok(T::default()) }).await?[0])
-    }
-}
-
-impl Drop for Turn<'_> {
-    fn drop(&mut self) {
-        self.0.serving.update(|ticket| ticket + 1);
-        engine::stir();
     }
 }

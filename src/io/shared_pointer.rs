@@ -11,7 +11,7 @@ use crate::coll::{Channel, Team};
 use crate::consts::MPI_ANY_SOURCE;
 use crate::engine::{self, Request};
 use crate::error::Result;
-use crate::transport::{self, sm::Region};
+use crate::transport::sm::Region;
 
 const ASK: i32 = 0;
 const ANSWER: i32 = 1;
@@ -60,7 +60,7 @@ impl SharedPointer {
     /// A collective step.
     pub async fn create(turn: &Turn<'_>, position: usize) -> Result<Self> {
         let (team, owner) = (turn.team(), turn.is_first());
-        if !team.group.procs().all(transport::shares_memory) {
+        if !team.shares_memory() {
             let team = Team::new(team.group.clone(), None, team.context.get());
             let counter = Rc::new(Counter { team, position: Cell::new(position), closed: Cell::new(false) });
             owner.then(|| engine::serve(counter.clone().serve()));

@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::info::Info;
 use crate::mca::{Component, Framework, params};
 use crate::object::Obj;
-use crate::{engine, transport};
+use crate::{engine, rte};
 
 /// The argument is whether all the window's ranks share memory. Open MPI's other components go by the nearest of ours.
 static FRAMEWORK: Framework<bool, Osc> = Framework {
@@ -91,8 +91,14 @@ impl Draft<'_> {
     fn card(&mut self, size: isize, unit: isize, allows_gaps: bool) -> Result<Card> {
         ensure!(size >= 0, MPI_ERR_SIZE, "size = {size}: it must not be negative");
         ensure!(unit > 0, MPI_ERR_DISP, "disp_unit = {unit}: it must be positive");
-        let (size, local) = (size as usize, self.team.group.procs().all(transport::shares_memory));
-        ensure!(local || self.source != Source::Shared, MPI_ERR_RMA_SHARED, "comm: its ranks do not share memory");
+        let (size, local) = (size as usize, self.team.shares_memory());
+        // A program that asks for shared memory gets it, whichever transports it has chosen.
+        let is_near = |proc| rte::job().placement.seat_of(proc).is_some();
+        ensure!(
+            self.source != Source::Shared || self.team.group.procs().all(is_near),
+            MPI_ERR_RMA_SHARED,
+            "comm: its ranks do not share memory"
+        );
         let desk = self.keep(Block::holding::<Desk>(0)?).1;
         let (base, memory) = match self.source {
             Source::Given(base) => (base, memory::share_of(base, size)),

@@ -32,12 +32,6 @@ impl Endpoint {
         }
     }
 
-    /// Whether the peer wants no more than it must take.
-    #[inline(always)]
-    pub fn is_congested(&self) -> bool {
-        matches!(self, Self::Memory(memory) if memory.is_congested())
-    }
-
     /// The longest payload that a frame should have: a power of two, and at least 16 KiB.
     #[inline]
     pub fn longest_frame(&self) -> usize {

@@ -13,10 +13,19 @@ typedef struct {
     MPI_Aint *start; /* the displacement of each rank's first byte; the unit is 1 */
 } Window;
 
+static inline int on_one_host(void) {
+    MPI_Comm host;
+    int seats;
+    MPI_Comm_split_type(WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    MPI_Comm_size(host, &seats), MPI_Comm_free(&host);
+    return seats == size;
+}
+
 static inline int is_dynamic(int kind) { return kind == DYNAMIC_HEAP || kind == DYNAMIC_ALLOC_MEM; }
 
 /* Its memory is zeros on every rank by the time that this returns. */
 static inline Window open_window(int kind, MPI_Aint bytes) {
+    if (kind == SHARED && !on_one_host()) kind = ALLOCATED;
     Window w = {.kind = kind, .start = calloc(size, sizeof(MPI_Aint))};
     w.on_heap = kind == HEAP || kind == DYNAMIC_HEAP || (kind == MIXED && rank % 2);
     if (kind == ALLOCATED) {
@@ -56,6 +65,9 @@ static inline int is_set(const char *parameter, const char *value) {
     return given && !strcmp(given, value);
 }
 
-static inline int by_messages(void) { return is_set("OMPI_MCA_osc", "pt2pt"); }
+static inline int by_messages(void) {
+    const char *transports = getenv("OMPI_MCA_btl");
+    return is_set("OMPI_MCA_osc", "pt2pt") || (transports && !strstr(transports, "sm")) || !on_one_host();
+}
 
 #endif

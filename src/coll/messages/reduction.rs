@@ -1,5 +1,6 @@
 //! Reductions by messages. All but the scans follow the canonical tree (see [`Reducer`]).
 
+use super::halving;
 use super::movement::{self, distances, others};
 use crate::buffer::pieces;
 use crate::coll::call::Requests;
@@ -10,22 +11,26 @@ use crate::sys::scratch::Scratch;
 
 /// How much of a rank's share is folded at a time, so that the operands stay in its cache.
 const SEGMENT: usize = 256 << 10;
+/// The same over a network, where each message costs more.
+const NETWORK_SEGMENT: usize = 2 << 20;
+/// From here an allreduce shares out the folding.
+const LONG_ALLREDUCE: usize = 64 << 10;
 
 /// Whether it pays to share out the folding, at a message for every pair of ranks.
 fn is_long(call: &Call, input: Span) -> bool {
     call.size() > 1 && input.len() >= (32 << 10) * call.size()
 }
 
-async fn receive(call: &Call<'_>, from: usize, span: Span) {
+pub(super) async fn receive(call: &Call<'_>, from: usize, span: Span) {
     call.check_equal(from, call.receive(from, span.buffer()).await, span.len());
 }
 
-async fn swap(call: &Call<'_>, partner: usize, ours: Span, theirs: Span) {
+pub(super) async fn swap(call: &Call<'_>, partner: usize, ours: Span, theirs: Span) {
     call.check_equal(partner, call.exchange(partner, ours.buffer(), partner, theirs.buffer()).await, theirs.len());
 }
 
 /// Sets `out` from our partial result and the partner's, with the lower ranks on the left.
-fn merge(call: &Call, reducer: &Reducer, out: Span, ours: Span, partner: usize, theirs: Span) {
+pub(super) fn merge(call: &Call, reducer: &Reducer, out: Span, ours: Span, partner: usize, theirs: Span) {
     if call.rank() < partner { out.combine(reducer, ours, theirs) } else { out.combine(reducer, theirs, ours) }
 }
 
@@ -70,12 +75,10 @@ async fn tree(call: &Call<'_>, input: Span, output: Span, reducer: &Reducer, roo
 }
 
 pub async fn allreduce(call: &Call<'_>, input: Span, output: Span, reducer: &Reducer) {
-    if is_long(call, input) {
-        for segment in pieces(input.len(), reducer.whole_units(SEGMENT * call.size())) {
-            let (input, output) = (input.slice(segment.clone()), output.slice(segment));
-            let shares = Shares::split(input.len(), call.size(), reducer);
-            pairwise(call, input, output.slice(shares.range(call.rank())), reducer, &shares).await;
-            movement::allgather(call, None, &blocks(call, output, &shares)).await;
+    if call.size() > 1 && input.len() >= LONG_ALLREDUCE {
+        let each = if call.team.shares_memory() { SEGMENT } else { NETWORK_SEGMENT };
+        for segment in pieces(input.len(), reducer.whole_units(each * call.size())) {
+            Box::pin(halving::allreduce(call, input.slice(segment.clone()), output.slice(segment), reducer)).await;
         }
     } else if call.size().is_power_of_two() {
         // Recursive doubling.
