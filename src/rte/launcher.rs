@@ -1,12 +1,13 @@
 //! The component for a rank that our own `mpirun` started.
 
+use std::os::fd::OwnedFd;
 use std::sync::Mutex;
 use std::{env, io};
 
-use oxmpi_runtime::link::{ADDRESS_VARIABLE, Link, RANK_VARIABLE};
-use oxmpi_runtime::messages::{Answer, FromRank, Greeting, Request};
+use oxmpi_runtime::link::{ADDRESS_VARIABLE, JOB_VARIABLE, Link, RANK_VARIABLE};
+use oxmpi_runtime::messages::{Answer, FromRank, Greeting, Request, Welcome};
 
-use super::{Job, Placement, Runtime};
+use super::{Job, Placement, Runtime, number_in};
 use crate::mca::Component;
 use crate::proc::Proc;
 use crate::sys::process;
@@ -15,20 +16,13 @@ pub const COMPONENT: Component<(), Job> = Component {
     names: &["mpirun"],
     priority: 100,
     query: |()| env::var_os(ADDRESS_VARIABLE).is_some(),
-    open: |()| greet().map_err(|cause| error!(MPI_ERR_OTHER, "cannot join the job that mpirun started: {cause}")),
+    open: |()| open().map_err(|cause| error!(MPI_ERR_OTHER, "cannot join the job that mpirun started: {cause}")),
 };
 
-fn greet() -> io::Result<Job> {
-    let rank = env::var(RANK_VARIABLE).ok().and_then(|rank| rank.parse().ok());
-    let rank = rank.ok_or_else(|| io::Error::other(format!("{RANK_VARIABLE} does not hold a rank")))?;
+fn open() -> io::Result<Job> {
+    let (job, rank) = (number_in(JOB_VARIABLE)?, number_in(RANK_VARIABLE)?);
     let link = Link::connect(&env::var(ADDRESS_VARIABLE).map_err(io::Error::other)?)?;
-    link.send(&FromRank::Hello { rank }, &[])?;
-    let (greeting, files) = link.receive::<Greeting>()?;
-    let welcome = greeting.map_err(io::Error::other)?;
-    let Ok([node_memory, lifeline]) = <[_; 2]>::try_from(files) else {
-        return Err(io::Error::other("this process has run out of file descriptors"));
-    };
-    process::die_with(lifeline)?;
+    let (launcher, welcome, node_memory) = Launcher::greet(link, job, rank)?;
     process::allow_copies_by_descendants_of(welcome.launcher_pid);
     Ok(Job {
         id: welcome.id,
@@ -40,17 +34,29 @@ fn greet() -> io::Result<Job> {
         universe: welcome.universe as usize,
         parent: welcome.parent,
         node_memory,
-        runtime: Box::new(Launcher { link, turn: Mutex::new(()) }),
+        runtime: Box::new(launcher),
     })
 }
 
-struct Launcher {
+pub struct Launcher {
     link: Link,
     /// Held from a request to its answer.
     turn: Mutex<()>,
 }
 
 impl Launcher {
+    /// From now on this process dies with the launcher. The file is the node's memory.
+    pub fn greet(link: Link, job: u32, rank: u32) -> io::Result<(Self, Welcome, OwnedFd)> {
+        link.send(&FromRank::Hello { job, rank }, &[])?;
+        let (greeting, files) = link.receive::<Greeting>()?;
+        let welcome = greeting.map_err(io::Error::other)?;
+        let Ok([node_memory, lifeline]) = <[_; 2]>::try_from(files) else {
+            return Err(io::Error::other("this process has run out of file descriptors"));
+        };
+        process::die_with(lifeline)?;
+        Ok((Self { link, turn: Mutex::new(()) }, welcome, node_memory))
+    }
+
     /// A launcher that cannot hear has died, and so must its ranks.
     fn tell(&self, message: FromRank) {
         if self.link.send(&message, &[]).is_err() {

@@ -1,6 +1,7 @@
 //! The run-time environment: the only road to whatever started this process.
 
 mod launcher;
+mod nursery;
 mod placement;
 mod singleton;
 
@@ -114,6 +115,11 @@ impl Job {
         let answer = self.runtime.ask(request).unwrap_or_else(|cause| Err(cause.to_string()));
         answer.map_err(|why| Error::new(class, format_args!("{why}")))
     }
+}
+
+fn number_in(variable: &str) -> io::Result<u32> {
+    let number = std::env::var(variable).ok().and_then(|text| text.parse().ok());
+    number.ok_or_else(|| io::Error::other(format!("{variable} does not hold a number")))
 }
 
 /// Says why on standard error and ends the whole job. It needs no lock.

@@ -5,6 +5,7 @@ use std::{env, io};
 
 use oxmpi_runtime::messages::{Answer, Request};
 
+use super::nursery::Nursery;
 use super::{Job, Placement, Runtime};
 use crate::error::Result;
 use crate::mca::Component;
@@ -33,26 +34,31 @@ fn open((): &()) -> Result<Job> {
         universe: oxmpi_runtime::hardware::allowed_cpus().map_or(1, |cpus| cpus.len()),
         parent: None,
         node_memory,
-        runtime: Box::new(Alone(OnceLock::new())),
+        runtime: Box::new(Alone::default()),
     })
 }
 
-struct Alone(OnceLock<Vec<u8>>);
+#[derive(Default)]
+struct Alone {
+    card: OnceLock<Vec<u8>>,
+    nursery: Nursery,
+}
 
 impl Runtime for Alone {
-    fn set_active(&self, _: bool) {}
+    fn set_active(&self, active: bool) {
+        self.nursery.set_active(active);
+    }
 
-    fn abort(&self, _: i32) {}
+    fn abort(&self, code: i32) {
+        self.nursery.abort(code);
+    }
 
     fn publish_card(&self, card: &[u8]) -> io::Result<()> {
-        self.0.get_or_init(|| card.into());
+        self.card.get_or_init(|| card.into());
         Ok(())
     }
 
     fn ask(&self, request: Request) -> io::Result<Answer> {
-        Ok(match request {
-            Request::Card(_) => Ok(self.0.wait().clone()),
-            _ => Err("this needs a job that mpirun started".into()),
-        })
+        if let Request::Card(_) = request { Ok(Ok(self.card.wait().clone())) } else { self.nursery.ask(request) }
     }
 }

@@ -55,3 +55,19 @@ pub fn describe(signal: i32) -> String {
     // SAFETY: strsignal returns a string for any number, and only this thread calls it.
     format!("signal {signal} ({})", unsafe { std::ffi::CStr::from_ptr(libc::strsignal(signal)) }.to_string_lossy())
 }
+
+pub fn set_of(signals: &[i32]) -> libc::sigset_t {
+    // SAFETY: zeros are an empty set.
+    let mut set = unsafe { zeroed() };
+    for &signal in signals {
+        // SAFETY: the set is valid.
+        unsafe { libc::sigaddset(&mut set, signal) };
+    }
+    set
+}
+
+/// It is one system call, so it may run between `fork` and `exec`.
+pub fn set_mask(mask: &libc::sigset_t) {
+    // SAFETY: the mask is valid.
+    unsafe { libc::sigprocmask(libc::SIG_SETMASK, mask, std::ptr::null_mut()) };
+}

@@ -7,6 +7,14 @@ pub struct Parameter {
     pub meaning: &'static str,
 }
 
+impl Parameter {
+    /// `None` if it is empty.
+    pub fn value(&self) -> Option<String> {
+        let given = [self.name].iter().chain(self.synonyms).find_map(|name| crate::settings::lookup(name));
+        Some(given.unwrap_or_else(|| self.default.into())).filter(|value| !value.is_empty())
+    }
+}
+
 macro_rules! parameters {
     ($($constant:ident: $name:literal $(| $synonym:literal)* = $default:literal, $meaning:literal;)*) => {
         $(pub const $constant: Parameter =
@@ -22,6 +30,7 @@ parameters! {
     HOSTFILE: "orte_default_hostfile" | "prte_default_hostfile" = "", "The hostfile of a job that names no hosts";
     SLOTS: "orte_set_default_slots" | "prte_set_default_slots" = "",
         "The slots of a host that is given none: a number, cores, hwthreads or packages";
+    EXPORTS: "mca_base_env_list" = "", "More values of -x, with semicolons between them";
     AGENT: "plm_rsh_agent" | "plm_ssh_agent" | "orte_rsh_agent" = "",
         "The command that reaches other hosts; by default srun inside a Slurm allocation, else ssh";
     AGENT_ARGUMENTS: "plm_rsh_args" | "plm_ssh_args" = "", "More arguments for that command";

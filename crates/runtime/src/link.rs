@@ -15,7 +15,11 @@ use serde::de::DeserializeOwned;
 
 /// The variable that names the launcher's socket.
 pub const ADDRESS_VARIABLE: &str = "OXMPI_LAUNCHER";
+pub const JOB_VARIABLE: &str = "OXMPI_JOB";
 pub const RANK_VARIABLE: &str = "OMPI_COMM_WORLD_RANK";
+
+/// Has `mpirun` serve the process that started it, over a link that is its standard input.
+pub const ADOPT_FLAG: &str = "--adopt";
 
 pub struct Link(OwnedFd);
 
@@ -37,6 +41,18 @@ impl Link {
         let (link, address) = (socket()?, SocketAddrUnix::new_abstract_name(name.as_bytes())?);
         retry_on_intr(|| net::connect(&link, &address))?;
         Ok(Self(link))
+    }
+
+    /// A link, and its other end.
+    pub fn pair() -> io::Result<(Self, OwnedFd)> {
+        let (ours, theirs) = net::socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None)?;
+        Ok((Self(ours), theirs))
+    }
+
+    /// The other end of a pair. Like an accepted link, it never blocks.
+    pub fn from_file(file: OwnedFd) -> io::Result<Self> {
+        rustix::io::ioctl_fionbio(&file, true)?;
+        Ok(Self(file))
     }
 
     /// Takes the next connection, or drops it if it is another user's: an abstract name has no permissions.

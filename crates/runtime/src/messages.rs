@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 pub enum FromRank {
     /// Answered by a [`Greeting`].
     Hello {
+        job: u32,
         rank: u32,
     },
     /// Whether the rank is between initialising and finalising, when its exit would strand the others.

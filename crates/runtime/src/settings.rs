@@ -22,6 +22,14 @@ impl fmt::Display for Source {
     }
 }
 
+/// The stronger one comes first.
+static FILES: LazyLock<Vec<(PathBuf, HashMap<String, String>)>> = LazyLock::new(|| {
+    let user = env::var_os("HOME").map(|home| Path::new(&home).join(".openmpi/mca-params.conf"));
+    let site = install::sysconfdir().map(|folder| folder.join("openmpi-mca-params.conf"));
+    let read = |path: PathBuf| read_text(&path).ok().map(|text| (path, parse(&text)));
+    user.into_iter().chain(site).filter_map(read).collect()
+});
+
 /// `mpirun --mca NAME VALUE` sets this variable in each rank.
 pub fn variable(name: &str) -> String {
     format!("OMPI_MCA_{name}")
@@ -32,15 +40,14 @@ pub fn lookup(name: &str) -> Option<String> {
 }
 
 pub fn find(name: &str) -> Option<(String, Source)> {
-    static FILES: LazyLock<Vec<(PathBuf, HashMap<String, String>)>> = LazyLock::new(|| {
-        let user = env::var_os("HOME").map(|home| Path::new(&home).join(".openmpi/mca-params.conf"));
-        let site = install::sysconfdir().map(|folder| folder.join("openmpi-mca-params.conf"));
-        let read = |path: PathBuf| read_text(&path).ok().map(|text| (path, parse(&text)));
-        user.into_iter().chain(site).filter_map(read).collect()
-    });
     let in_variable = |variable: String| Some((env::var(&variable).ok()?, Source::Variable(variable)));
     let in_file = || FILES.iter().find_map(|(path, file)| Some((file.get(name)?.clone(), Source::File(path.clone()))));
     in_variable(variable(name)).or_else(|| in_variable(format!("PRTE_MCA_{name}"))).or_else(in_file)
+}
+
+/// The parameters whose values come from files.
+pub fn from_files() -> impl Iterator<Item = (&'static str, String)> {
+    FILES.iter().flat_map(|(_, file)| file.keys()).filter_map(|name| Some((name.as_str(), lookup(name)?)))
 }
 
 /// A text file that a user wrote, in UTF-8 or in what its byte-order mark says.
