@@ -4,6 +4,7 @@ built = target/$(PROFILE_DIR)
 abi = $(built)/abi
 soname = libmpi.so.40
 system_libs = -lm -ldl -lpthread
+fortran_libs = -lmpi_usempif08 -lmpi_usempi_ignore_tkr -lmpi_mpifh
 rust_sources := $(shell find $(srcdir)/src $(srcdir)/crates $(srcdir)/ompi-compat -type f) \
 	$(addprefix $(srcdir)/,Cargo.toml Cargo.lock build.rs mpi.h.in)
 
@@ -12,7 +13,7 @@ from_bindir = $(shell realpath -ms --relative-to='$(bindir)' '$(1)')
 cargo = OXMPI_LIBDIR_FROM_BINDIR='$(call from_bindir,$(libdir))' $(CARGO) $(1) --locked --profile $(PROFILE) \
 	--manifest-path $(srcdir)/Cargo.toml --target-dir target
 
-products = $(built)/$(soname) $(built)/static/libmpi.a $(built)/mpicc $(built)/ompi.pc
+products = $(built)/$(soname) $(built)/static/libmpi.a $(built)/mpicc $(built)/ompi.pc $(built)/ompi-fort.pc
 include $(srcdir)/ompi-compat/fortran/rules.mk
 all-local: $(products)
 
@@ -37,6 +38,7 @@ $(built)/static/libmpi.a: $(built)/libmpi.o
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && rm -f $@ && $(AR) rcs $@ $<
 
 substitute = $(MKDIR_P) $(@D) && sed -e 's|[@]CC@|$(firstword $(CC))|; s|[@]CXX@|$(firstword $(CXX))|' \
+	-e 's|[@]FC@|$(firstword $(FC))|; s|[@]FORTRAN_LIBS@|$(fortran_libs)|' \
 	-e 's|[@]VERSION@|$(VERSION)|; s|[@]SYSTEM_LIBS@|$(system_libs)|' \
 	-e 's|[@]libdir@|$(libdir)|; s|[@]includedir@|$(includedir)|; s|[@]prefix@|$(prefix)|' \
 	-e 's|[@]TO_LIB@|$(call from_bindir,$(libdir))|; s|[@]TO_INCLUDE@|$(call from_bindir,$(includedir))|' $< >$@
@@ -44,15 +46,16 @@ substitute = $(MKDIR_P) $(@D) && sed -e 's|[@]CC@|$(firstword $(CC))|; s|[@]CXX@
 $(built)/mpicc: ompi-compat/wrapper.in Makefile
 	$(AM_V_GEN)$(substitute)
 
-$(built)/ompi.pc: ompi-compat/ompi.pc.in Makefile
+$(built)/%.pc: ompi-compat/%.pc.in Makefile
 	$(AM_V_GEN)$(substitute)
 
 include_HEADERS = ompi-compat/mpi-ext.h
 
 # Symbolic links, as LINK=TARGET.
-bin_links = mpicxx=mpicc mpic++=mpicc mpiCC=mpicc mpiexec=mpirun
+bin_links = $(addsuffix =mpicc,mpicxx mpic++ mpiCC mpifort mpif77 mpif90) mpiexec=mpirun
 lib_links = libmpi.so=$(soname) oxmpi/$(soname)=../$(soname) oxmpi/libmpi.so=../$(soname) \
-	$(foreach name,ompi-c ompi-cxx mpi-c mpi-cxx,pkgconfig/$(name).pc=ompi.pc)
+	$(foreach name,ompi-c ompi-cxx mpi-c mpi-cxx,pkgconfig/$(name).pc=ompi.pc) \
+	$(foreach name,ompi-f77 ompi-f90 mpi-fort,pkgconfig/$(name).pc=ompi-fort.pc)
 link_all = cd '$(DESTDIR)$(1)' && for pair in $(2); do rm -f $${pair%=*} && $(LN_S) $${pair\#*=} $${pair%=*} || exit; done
 in_folder = $(foreach pair,$(2),'$(DESTDIR)$(1)/$(firstword $(subst =, ,$(pair)))')
 
@@ -62,14 +65,14 @@ install-exec-local: $(products) install-fortran
 	$(INSTALL_SCRIPT) $(built)/mpicc '$(DESTDIR)$(bindir)'
 	$(INSTALL_PROGRAM) $(built)/$(soname) '$(DESTDIR)$(libdir)'
 	$(INSTALL_DATA) $(built)/static/libmpi.a '$(DESTDIR)$(libdir)'
-	$(INSTALL_DATA) $(built)/ompi.pc '$(DESTDIR)$(libdir)/pkgconfig'
+	$(INSTALL_DATA) $(built)/ompi.pc $(built)/ompi-fort.pc '$(DESTDIR)$(libdir)/pkgconfig'
 	$(INSTALL_DATA) $(abi)/mpi.h '$(DESTDIR)$(includedir)'
 	$(AM_V_at)$(call link_all,$(bindir),$(bin_links))
 	$(AM_V_at)$(call link_all,$(libdir),$(lib_links))
 
 uninstall-local: uninstall-fortran
 	rm -f $(call in_folder,$(bindir),mpirun mpicc $(bin_links)) $(call in_folder,$(includedir),mpi.h) \
-		$(call in_folder,$(libdir),$(soname) libmpi.a pkgconfig/ompi.pc $(lib_links))
+		$(call in_folder,$(libdir),$(soname) libmpi.a pkgconfig/ompi.pc pkgconfig/ompi-fort.pc $(lib_links))
 	-rmdir $(call in_folder,$(libdir),oxmpi openmpi)
 
 # A private installation, for the tests. `make check TESTS_MATCHING=p2p` runs some of them.

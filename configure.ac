@@ -34,6 +34,7 @@ OXMPI_OPTIONAL([hwloc], [pkg-config hwloc], [libhwloc-dev], [this version does n
 OXMPI_OPTIONAL([libfabric], [pkg-config libfabric], [libfabric-dev], [this version does not use it])
 OXMPI_OPTIONAL([PMIx], [pkg-config pmix], [libpmix-dev], [this version does not use it])
 m4_include([ompi-compat/fortran/configure.m4])
+AC_SUBST([FC], ["${FC:-gfortran}"])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -4,21 +4,28 @@ use crate::kinds::{Kinds, Width, text};
 use crate::procedures::{Procedure, Returns};
 
 /// These take no lock: they touch no guarded state, and programs call them from signal handlers and timers.
-const UNLOCKED: [&str; 7] = ["abort", "wtime", "wtick", "initialized", "finalized", "aint_add", "aint_diff"];
+pub const UNLOCKED: [&str; 7] = ["abort", "wtime", "wtick", "initialized", "finalized", "aint_add", "aint_diff"];
 
 /// An error goes to the handler of the first argument of one of these types.
 const HAVE_HANDLERS: [&str; 4] = ["MPI_File", "MPI_Win", "MPI_Session", "MPI_Comm"];
 
+/// One C function of a procedure.
 pub struct Export {
     /// The name without its leading `P`.
     pub name: String,
+    pub mode: &'static Mode,
+    pub width: Width,
+    /// Its parameters' names and C types, in Rust's spelling.
+    pub declared: Vec<(String, String)>,
+    pub returned: String,
     pub source: String,
 }
 
 /// How a call runs what its procedure returned.
-struct Mode {
-    extra: &'static [(&'static str, &'static str)],
-    method: Option<&'static str>,
+pub struct Mode {
+    /// The names and C types of the parameters that follow the procedure's own.
+    pub extra: &'static [(&'static str, &'static str)],
+    pub method: Option<&'static str>,
 }
 
 const PLAIN: Mode = Mode { extra: &[], method: None };
@@ -60,7 +67,7 @@ pub fn of(procedure: &Procedure, kinds: &Kinds) -> Vec<Export> {
     exports
 }
 
-fn export(name: String, procedure: &Procedure, mode: &Mode, width: Width, kinds: &Kinds) -> Export {
+fn export(name: String, procedure: &Procedure, mode: &'static Mode, width: Width, kinds: &Kinds) -> Export {
     let fallible = !matches!(procedure.returns, Returns::Value(_));
     let convert =
         |parameter: &str| if fallible { format!("argument({parameter}, \"{parameter}\")?") } else { parameter.into() };
@@ -90,11 +97,12 @@ fn export(name: String, procedure: &Procedure, mode: &Mode, width: Width, kinds:
         "#[unsafe(no_mangle)]\npub unsafe extern \"C\" fn P{name}({}) -> {returned} {{\n    {lock}unsafe {{ {body} }}\n}}\n",
         signature.join(", ")
     );
-    Export { name, source }
+    let declared = declared.into_iter().map(|(parameter, c_type)| (parameter.to_owned(), c_type)).collect();
+    Export { name, mode, width, declared, returned, source }
 }
 
 /// An expression that makes the call, reports its failure to whoever must hear of it, and gives the code.
-fn as_code(name: &str, declared: &[(&str, String)], call: &str) -> String {
+pub fn as_code(name: &str, declared: &[(&str, String)], call: &str) -> String {
     if name.starts_with("MPI_T_") {
         return format!("tool_call({}, || {call})", name != "MPI_T_init_thread");
     }
@@ -105,7 +113,7 @@ fn as_code(name: &str, declared: &[(&str, String)], call: &str) -> String {
 }
 
 /// An expression for the handle whose error handler hears of a failure.
-fn error_target(declared: &[(&str, String)]) -> Option<String> {
+pub fn error_target(declared: &[(&str, String)]) -> Option<String> {
     if let Some((parameter, _)) = declared.iter().find(|(_, c_type)| HAVE_HANDLERS.contains(&c_type.as_str())) {
         return Some(format!("{parameter}.address()"));
     }

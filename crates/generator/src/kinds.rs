@@ -57,7 +57,7 @@ impl Kinds {
 }
 
 /// `a::Name<Argument>` as its name and its first type argument.
-fn split(path: &Path) -> (String, Option<&Type>) {
+pub fn split(path: &Path) -> (String, Option<&Type>) {
     let last = path.segments.last().expect("a path has a segment");
     let argument = match &last.arguments {
         PathArguments::AngleBracketed(list) => list.args.iter().find_map(|argument| match argument {

@@ -7,7 +7,8 @@ pub struct Handle {
     pub name: Option<String>,
     pub c_type: String,
     pub symbol: String,
-    fortran: i32,
+    /// The Fortran handle, or -1 if it has none.
+    pub fortran: i32,
 }
 
 pub fn handles(table: &str) -> Vec<Handle> {
@@ -40,15 +41,20 @@ fn object_size(c_type: &str) -> usize {
     }
 }
 
+/// Each `#define` of a header whose value is a decimal integer.
+pub fn integers(header: &str) -> Vec<(&str, i32)> {
+    let defined = header.lines().filter_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {
+        ["#define", name, value] => Some((name, value.trim_matches(['(', ')']).parse().ok()?)),
+        _ => None,
+    });
+    defined.collect()
+}
+
 /// The body of the `consts` module: each integer `#define` of the header, and each predefined object.
 pub fn rust(header: &str, handles: &[Handle]) -> String {
     let mut source = String::new();
-    for line in header.lines() {
-        if let ["#define", name, value] = line.split_whitespace().collect::<Vec<_>>()[..]
-            && let Ok(value) = value.trim_matches(['(', ')']).parse::<i32>()
-        {
-            writeln!(source, "pub const {name}: i32 = {value};").expect("a string grows");
-        }
+    for (name, value) in integers(header) {
+        writeln!(source, "pub const {name}: i32 = {value};").expect("a string grows");
     }
     let mut table = String::new();
     for Handle { name, c_type, symbol, fortran } in distinct(handles) {
