@@ -2,82 +2,121 @@
 
 built = target/$(PROFILE_DIR)
 abi = $(built)/abi
+standard = $(built)/standard_abi
 soname = libmpi.so.40
+standard_soname = libmpi_abi.so.1
 system_libs = -lm -ldl -lpthread
 fortran_libs = -lmpi_usempif08 -lmpi_usempi_ignore_tkr -lmpi_mpifh
 rust_sources := $(shell find $(srcdir)/src $(srcdir)/crates $(srcdir)/ompi-compat -type f) \
 	$(addprefix $(srcdir)/,Cargo.toml Cargo.lock build.rs mpi.h.in)
 
 # The programs find the rest of the tree from their own place, so that it can be moved.
-from_bindir = $(shell realpath -ms --relative-to='$(bindir)' '$(1)')
-cargo = OXMPI_LIBDIR_FROM_BINDIR='$(call from_bindir,$(libdir))' $(CARGO) $(1) --locked --profile $(PROFILE) \
-	--manifest-path $(srcdir)/Cargo.toml --target-dir target
+way = $(shell realpath -ms --relative-to='$(1)' '$(2)')
+from_bindir = $(call way,$(bindir),$(1))
+cargo = OXMPI_LIBDIR_FROM_BINDIR='$(call from_bindir,$(libdir))' \
+	OXMPI_SYSCONFDIR_FROM_BINDIR='$(call from_bindir,$(sysconfdir))' \
+	OXMPI_BINDIR_FROM_LIBDIR='$(call way,$(libdir),$(bindir))' \
+	$(CARGO) $(1) --locked --profile $(PROFILE) --manifest-path $(srcdir)/Cargo.toml --target-dir target
+compile_library = $(call cargo,rustc) --package oxmpi --lib --crate-type staticlib $(2) -- $(RUSTC_FLAGS) && \
+	ln -f $(built)/libmpi.a $(1)
 
-products = $(built)/$(soname) $(built)/static/libmpi.a $(built)/mpicc $(built)/ompi.pc $(built)/ompi-fort.pc
+compiled = mpirun
+scripts = mpicc oxmpi-exec
+shared = $(soname) $(standard_soname)
+static = libmpi.a libmpi_abi.a
+packages = ompi.pc ompi-fort.pc ompi-abi.pc
+pages = $(addsuffix .1,$(compiled) $(scripts))
+products = $(addprefix $(built)/,$(scripts) $(shared) $(addprefix static/,$(static)) $(packages) $(pages) redirect.so)
 include $(srcdir)/ompi-compat/fortran/rules.mk
 all-local: $(products)
 
 $(built)/stamp: $(rust_sources) Makefile
-	$(AM_V_at)$(call cargo,rustc) --package oxmpi --lib --crate-type staticlib -- $(RUSTC_FLAGS)
+	$(AM_V_at)$(call compile_library,$(abi))
+	$(AM_V_at)$(call compile_library,$(standard),--features standard-abi)
 	$(AM_V_at)$(call cargo,build) --package oxmpi-launcher
 	$(AM_V_at)touch $@
 
 # One object in which MPI_x is a weak alias of PMPI_x, and no symbol of Rust's is visible.
 # Weak references from code that ld dropped must go too, or objcopy would make them strong.
-$(built)/libmpi.o: $(built)/stamp
-	$(AM_V_GEN)$(LD) -r --gc-sections --force-group-allocation -o $@.all $(abi)/libmpi.ld $(built)/libmpi.a
+$(abi)/libmpi.o $(standard)/libmpi.o: $(built)/stamp
+	$(AM_V_GEN)$(LD) -r --gc-sections --force-group-allocation -o $@.all $(@D)/libmpi.ld $(@D)/libmpi.a
 	$(AM_V_at)$(READELF) -sW $@.all >$@.symbols
 	$(AM_V_at)awk '$$7 == "UND" { print $$8 }' $@.symbols >$@.undefined
-	$(AM_V_at)$(OBJCOPY) --keep-global-symbols=$(abi)/global.txt --weaken-symbols=$(abi)/weak.txt \
+	$(AM_V_at)$(OBJCOPY) --keep-global-symbols=$(@D)/global.txt --weaken-symbols=$(@D)/weak.txt \
 		--strip-unneeded-symbols=$@.undefined -R .llvmbc -R .llvmcmd $@.all $@
 
-$(built)/$(soname): $(built)/libmpi.o
-	$(AM_V_GEN)$(CC) -shared $(LDFLAGS) -Wl,-soname,$(soname),-z,defs,-z,noexecstack,--as-needed -o $@ $< $(system_libs)
+$(built)/$(soname) $(built)/static/libmpi.a: $(abi)/libmpi.o
+$(built)/$(standard_soname) $(built)/static/libmpi_abi.a: $(standard)/libmpi.o
 
-$(built)/static/libmpi.a: $(built)/libmpi.o
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && rm -f $@ && $(AR) rcs $@ $<
+$(addprefix $(built)/,$(shared)):
+	$(AM_V_GEN)$(CC) -shared $(LDFLAGS) -Wl,-soname,$(@F),-z,defs,-z,noexecstack,--as-needed -o $@ $^ $(system_libs)
+
+$(addprefix $(built)/static/,$(static)):
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && rm -f $@ && $(AR) rcs $@ $^
+
+$(built)/redirect.so: ompi-compat/redirect.c
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(CC) -shared -fPIC $(CFLAGS) $(LDFLAGS) -o $@ $< -ldl
 
 substitute = $(MKDIR_P) $(@D) && sed -e 's|[@]CC@|$(firstword $(CC))|; s|[@]CXX@|$(firstword $(CXX))|' \
 	-e 's|[@]FC@|$(firstword $(FC))|; s|[@]FORTRAN_LIBS@|$(fortran_libs)|' \
 	-e 's|[@]VERSION@|$(VERSION)|; s|[@]SYSTEM_LIBS@|$(system_libs)|' \
-	-e 's|[@]libdir@|$(libdir)|; s|[@]includedir@|$(includedir)|; s|[@]prefix@|$(prefix)|' \
+	-e 's|[@]PC_TO_PREFIX@|$(call way,$(libdir)/pkgconfig,$(prefix))|; s|[@]PC_CFLAGS@|$(pc_cflags)|' \
+	-e 's|[@]PC_TO_INCLUDE@|$(call way,$(libdir)/pkgconfig,$(includedir))|; s|[@]PC_LIBS@|$(pc_libs)|' \
+	-e 's|[@]PREFIX_TO_BIN@|$(call way,$(prefix),$(bindir))|' \
 	-e 's|[@]TO_LIB@|$(call from_bindir,$(libdir))|; s|[@]TO_INCLUDE@|$(call from_bindir,$(includedir))|' $< >$@
 
 $(built)/mpicc: ompi-compat/wrapper.in Makefile
+	$(AM_V_GEN)$(substitute) && chmod +x $@
+
+$(built)/oxmpi-exec: ompi-compat/oxmpi-exec.in Makefile
+	$(AM_V_GEN)$(substitute) && chmod +x $@
+
+pc_cflags = -I$${includedir}$(if $(findstring -abi,$(@F)),/standard_abi)$(if $(findstring -fort,$(@F)), -I$${libdir})
+pc_libs = $(if $(findstring -fort,$(@F)),$(fortran_libs) )-lmpi$(if $(findstring -abi,$(@F)),_abi)
+$(built)/%.pc: ompi-compat/ompi.pc.in Makefile
 	$(AM_V_GEN)$(substitute)
 
-$(built)/%.pc: ompi-compat/%.pc.in Makefile
-	$(AM_V_GEN)$(substitute)
+$(built)/%.1: ompi-compat/manual.awk $(built)/stamp $(addprefix $(built)/,$(scripts))
+	$(AM_V_GEN)$(built)/$* $(if $(filter mpicc,$*),-showme:help,--help) >$@.txt
+	$(AM_V_at)awk -v name=$* -v version=$(VERSION) -f $< $@.txt >$@
 
 include_HEADERS = ompi-compat/mpi-ext.h
 
 # Symbolic links, as LINK=TARGET.
-bin_links = $(addsuffix =mpicc,mpicxx mpic++ mpiCC mpifort mpif77 mpif90) mpiexec=mpirun
+bin_links = $(addsuffix =mpicc,mpicxx mpic++ mpiCC mpifort mpif77 mpif90 mpicc_abi mpicxx_abi) mpiexec=mpirun
+man_links = $(subst =,.1=,$(bin_links:=.1))
 lib_links = libmpi.so=$(soname) oxmpi/$(soname)=../$(soname) oxmpi/libmpi.so=../$(soname) \
+	libmpi_abi.so=$(standard_soname) $(addsuffix =../$(standard_soname),oxmpi/$(standard_soname) oxmpi/libmpi_abi.so) \
 	$(foreach name,ompi-c ompi-cxx mpi-c mpi-cxx,pkgconfig/$(name).pc=ompi.pc) \
 	$(foreach name,ompi-f77 ompi-f90 mpi-fort,pkgconfig/$(name).pc=ompi-fort.pc)
 link_all = cd '$(DESTDIR)$(1)' && for pair in $(2); do rm -f $${pair%=*} && $(LN_S) $${pair\#*=} $${pair%=*} || exit; done
 in_folder = $(foreach pair,$(2),'$(DESTDIR)$(1)/$(firstword $(subst =, ,$(pair)))')
+put = $(MKDIR_P) '$(DESTDIR)$(2)' && $(1) $(addprefix $(built)/,$(3)) '$(DESTDIR)$(2)'
 
 install-exec-local: $(products) install-fortran
-	$(MKDIR_P) $(call in_folder,$(libdir),pkgconfig oxmpi openmpi) '$(DESTDIR)$(bindir)' '$(DESTDIR)$(includedir)'
-	$(INSTALL_PROGRAM) $(built)/mpirun '$(DESTDIR)$(bindir)'
-	$(INSTALL_SCRIPT) $(built)/mpicc '$(DESTDIR)$(bindir)'
-	$(INSTALL_PROGRAM) $(built)/$(soname) '$(DESTDIR)$(libdir)'
-	$(INSTALL_DATA) $(built)/static/libmpi.a '$(DESTDIR)$(libdir)'
-	$(INSTALL_DATA) $(built)/ompi.pc $(built)/ompi-fort.pc '$(DESTDIR)$(libdir)/pkgconfig'
-	$(INSTALL_DATA) $(abi)/mpi.h '$(DESTDIR)$(includedir)'
+	$(call put,$(INSTALL_PROGRAM),$(bindir),$(compiled))
+	$(call put,$(INSTALL_SCRIPT),$(bindir),$(scripts))
+	$(call put,$(INSTALL_PROGRAM),$(libdir),$(shared))
+	$(call put,$(INSTALL_PROGRAM),$(libdir)/oxmpi,redirect.so)
+	$(call put,$(INSTALL_DATA),$(libdir),$(addprefix static/,$(static)))
+	$(call put,$(INSTALL_DATA),$(libdir)/pkgconfig,$(packages))
+	$(call put,$(INSTALL_DATA),$(includedir),abi/mpi.h)
+	$(call put,$(INSTALL_DATA),$(includedir)/standard_abi,standard_abi/mpi.h)
+	$(call put,$(INSTALL_DATA),$(mandir)/man1,$(pages))
+	$(MKDIR_P) '$(DESTDIR)$(libdir)/openmpi'
 	$(AM_V_at)$(call link_all,$(bindir),$(bin_links))
 	$(AM_V_at)$(call link_all,$(libdir),$(lib_links))
+	$(AM_V_at)$(call link_all,$(mandir)/man1,$(man_links))
 
 uninstall-local: uninstall-fortran
-	rm -f $(call in_folder,$(bindir),mpirun mpicc $(bin_links)) $(call in_folder,$(includedir),mpi.h) \
-		$(call in_folder,$(libdir),$(soname) libmpi.a pkgconfig/ompi.pc pkgconfig/ompi-fort.pc $(lib_links))
-	-rmdir $(call in_folder,$(libdir),oxmpi openmpi)
+	rm -f $(call in_folder,$(bindir),$(compiled) $(scripts) $(bin_links)) \
+		$(call in_folder,$(libdir),$(shared) $(static) $(addprefix pkgconfig/,$(packages)) oxmpi/redirect.so $(lib_links)) \
+		$(call in_folder,$(includedir),mpi.h standard_abi/mpi.h) $(call in_folder,$(mandir)/man1,$(pages) $(man_links))
+	-rmdir $(call in_folder,$(libdir),oxmpi openmpi) $(call in_folder,$(includedir),standard_abi)
 
 # A private installation, for the tests. `make check TESTS_MATCHING=p2p` runs some of them.
 staged_bin = $(abs_builddir)/stage$(bindir)
-.PHONY: stage example benchmark check-mpi4py
+.PHONY: stage example benchmark check-mpi4py check-clients check-standard-abi check-installing
 stage: all
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) --silent install DESTDIR='$(abs_builddir)/stage'
 
@@ -91,6 +130,12 @@ check-local: stage
 
 check-mpi4py: stage
 	MPI_BIN='$(staged_bin)' $(srcdir)/test/suites/mpi4py target/mpi4py
+
+check-clients check-standard-abi: stage
+	MPI_BIN='$(staged_bin)' $(srcdir)/test/suites/$(@:check-%=%) target/$(@:check-%=%)
+
+check-installing: distcheck
+	$(srcdir)/test/suites/installing $(distdir).tar.gz
 
 # It needs root, for a network namespace, and an otherwise idle machine.
 compare = $(srcdir)/bench/compare.py --prefix '$(abs_builddir)/stage$(prefix)'

@@ -4,14 +4,18 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use oxmpi_generator::Abi;
+
 fn main() {
-    for input in ["src/api", "src/op/wide_floats.c", "mpi.h.in", "ompi-compat"] {
+    for input in ["src/api", "src/abi/standard.txt", "src/op/wide_floats.c", "mpi.h.in", "ompi-compat"] {
         println!("cargo::rerun-if-changed={input}");
     }
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
-    // Beside the libraries, where the Makefile can name it: target/<profile>/abi.
-    let abi = out.ancestors().nth(3).expect("OUT_DIR is three levels below the profile").join("abi");
-    oxmpi_generator::generate(Path::new("."), &out, &abi);
+    let (wanted, folder) =
+        if cfg!(feature = "standard-abi") { (Abi::Standard, "standard_abi") } else { (Abi::OpenMpi, "abi") };
+    // Beside the libraries, where the Makefile can name it: in target/<profile>.
+    let abi = out.ancestors().nth(3).expect("OUT_DIR is three levels below the profile").join(folder);
+    oxmpi_generator::generate(wanted, Path::new("."), &out, &abi);
 
     cc::Build::new().file("src/op/wide_floats.c").flag("-fvisibility=hidden").compile("wide_floats");
 

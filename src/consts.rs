@@ -1,4 +1,6 @@
 //! The ABI's constants and predefined objects, generated from `mpi.h.in` and `ompi-compat/handles.txt`.
+//!
+//! The library is compiled once for each ABI, so no code may assume the value of a constant.
 
 pub use generated::*;
 

@@ -14,7 +14,7 @@ mpicc -static "$example" -o static 2>warnings
 same "$(mpirun -n 3 ./static)" "${answer/by 1/by 3}"
 
 export PKG_CONFIG_PATH=$libdir/pkgconfig
-read -ra flags < <(pkg-config --define-variable=libdir="$libdir" --define-variable=includedir="$includedir" --cflags --libs ompi-c)
+read -ra flags < <(pkg-config --cflags --libs ompi-c)
 cc "$example" "${flags[@]}" -o configured
 same "$(./configured)" "$answer"
 same "$(pkg-config --modversion mpi-cxx)" 5.0.11

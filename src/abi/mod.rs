@@ -2,8 +2,10 @@
 
 mod callbacks;
 mod failure;
+#[cfg(not(feature = "standard-abi"))]
 mod fortran;
 mod objectless;
+#[cfg(not(feature = "standard-abi"))]
 mod sentinels;
 
 #[allow(clippy::all, clippy::undocumented_unsafe_blocks, unused_unsafe, reason = "the code is generated")]

@@ -10,10 +10,9 @@ pub fn init(_argc: Out<i32>, _argv: Out<Arguments>) -> Result<()> {
 }
 
 pub fn init_thread(_argc: Out<i32>, _argv: Out<Arguments>, required: i32, provided: Out<i32>) -> Result<()> {
-    let levels = MPI_THREAD_SINGLE..=MPI_THREAD_MULTIPLE;
-    ensure!(levels.contains(&required), MPI_ERR_ARG, "required = {required}: it is no thread level");
-    provided.set(required)?;
-    instance::init_world(required)
+    provided.required()?;
+    instance::init_world(required)?;
+    provided.set(required)
 }
 
 pub fn finalize() -> Result<()> {
@@ -49,7 +48,11 @@ pub fn get_version(version: Out<i32>, subversion: Out<i32>) -> Result<()> {
 
 /// Language bindings recognise the ABI by how this starts.
 pub fn get_library_version(version: TextOut, resultlen: Out<usize>) -> Result<()> {
-    let text = format!("Open MPI v{OPEN_MPI_VERSION}, as implemented by oxmpi {VERSION}, a compatible library");
+    let text = if STANDARD_ABI {
+        format!("oxmpi {VERSION}, with the standard ABI")
+    } else {
+        format!("Open MPI v{OPEN_MPI_VERSION}, as implemented by oxmpi {VERSION}, a compatible library")
+    };
     resultlen.set(version.set(text, MPI_MAX_LIBRARY_VERSION_STRING as usize)?)
 }
 
@@ -68,12 +71,6 @@ pub fn wtick() -> f64 {
 /// It is there for profiling tools to intercept.
 pub fn pcontrol(_level: i32) -> Result<()> {
     Ok(())
-}
-
-/// The library has Open MPI's binary interface, not the standard's.
-pub fn abi_get_version(abi_major: Out<i32>, abi_minor: Out<i32>) -> Result<()> {
-    abi_major.set(-1)?;
-    abi_minor.set(-1)
 }
 
 /// Buffers must be in host memory.

@@ -1,5 +1,7 @@
 //! Objects with an intrusive count, as in Open MPI: a handle is the address of one.
 //!
+//! In the standard ABI a predefined handle is a small number, which stands for the address outside this module.
+//!
 //! [`Obj`] is a counted reference; cloning retains and dropping releases. The references that the
 //! program holds as handles are also counted apart, so that freeing one twice is an error and does
 //! not take away a reference of ours. All of it is guarded by the library's lock.
@@ -17,6 +19,7 @@ pub use fortran::from_fortran;
 pub use pool::Class;
 pub use predefined::{Place, Storage};
 
+use crate::consts::STANDARD_ABI;
 use crate::error::{Error, Result};
 
 /// A type that programs hold handles to. Implement it with [`class!`].
@@ -59,6 +62,8 @@ struct Header {
     handles: Cell<u32>,
     /// The Fortran handle, once it has one, else -1.
     fortran: Cell<i32>,
+    /// The handle of a predefined object in the standard ABI, else zero.
+    number: u16,
     predefined: bool,
 }
 
@@ -79,6 +84,7 @@ impl AnyObj {
     /// `address` must be zero or have been a handle at some time.
     #[inline(always)]
     pub unsafe fn from_address(address: usize) -> Option<Self> {
+        let address = predefined::resolve(address);
         // Nothing lives in the first pages; this catches integers passed for handles.
         if address < 1 << 16 || !address.is_multiple_of(align_of::<Header>()) {
             return None;
@@ -104,7 +110,10 @@ impl AnyObj {
 
     #[inline(always)]
     pub fn address(&self) -> usize {
-        self.0.as_ptr() as usize
+        match self.header().number {
+            number @ 1.. if STANDARD_ABI => number.into(),
+            _ => self.0.as_ptr() as usize,
+        }
     }
 
     pub fn handler(&self) -> Option<Self> {
@@ -145,24 +154,25 @@ impl<T: Object> Obj<T> {
     #[inline(always)]
     pub fn new(value: T) -> Self {
         // SAFETY: the pool's blocks fit a `Cased<T>`.
-        unsafe { Self::construct(T::class().allocate(), value, false) }
+        unsafe { Self::construct(T::class().allocate(), value, false, 0) }
     }
 
     /// An object that is predefined in all but its address: it is never freed.
     pub fn permanent(value: T) -> Self {
         // SAFETY: as in `new`.
-        unsafe { Self::construct(T::class().allocate(), value, true) }
+        unsafe { Self::construct(T::class().allocate(), value, true, 0) }
     }
 
     /// # Safety
     /// `place` must have room for a `Cased<T>`, hold no live object, and never be given back.
     #[inline(always)]
-    unsafe fn construct(place: NonNull<Header>, value: T, predefined: bool) -> Self {
+    unsafe fn construct(place: NonNull<Header>, value: T, predefined: bool, number: u16) -> Self {
         let header = Header {
             class: Cell::new(Some(T::class())),
             references: Cell::new(1 + usize::from(predefined)),
             handles: Cell::new(0),
             fortran: Cell::new(-1),
+            number,
             predefined,
         };
         // SAFETY: by the contract.
@@ -183,12 +193,11 @@ impl<T: Object> Obj<T> {
     /// Gives this reference to the program.
     #[inline(always)]
     pub fn into_handle(self) -> usize {
-        let address = self.address();
-        if !self.is_predefined() {
-            self.0.header().handles.update(|count| count + 1);
-            std::mem::forget(self);
+        if self.is_predefined() {
+            return self.address();
         }
-        address
+        self.0.header().handles.update(|count| count + 1);
+        std::mem::ManuallyDrop::new(self).0.0.as_ptr() as usize
     }
 
     /// Takes one reference back from the program. Freeing a predefined object does nothing.

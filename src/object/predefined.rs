@@ -4,22 +4,27 @@ use std::cell::UnsafeCell;
 use std::ptr::NonNull;
 
 use super::{Cased, Header, Obj, Object};
-use crate::consts::PREDEFINED;
+use crate::consts::{PREDEFINED, STANDARD_ABI};
 
 /// Room for one object. An executable may hold the copy that is used, and promises little alignment.
+/// In the standard ABI, which has no such copies, its handle follows.
 #[repr(C, align(8))]
-pub struct Storage<const SIZE: usize>(UnsafeCell<[u8; SIZE]>);
+pub struct Storage<const SIZE: usize>(UnsafeCell<[u8; SIZE]>, [u16; STANDARD_ABI as usize]);
 
 // SAFETY: the object inside is guarded by the library's lock.
 unsafe impl<const SIZE: usize> Sync for Storage<SIZE> {}
 
 impl<const SIZE: usize> Storage<SIZE> {
     pub const fn new() -> Self {
-        Self(UnsafeCell::new([0; SIZE]))
+        Self::numbered(0)
+    }
+
+    pub const fn numbered(number: u16) -> Self {
+        Self(UnsafeCell::new([0; SIZE]), [number; _])
     }
 
     pub const fn place(&'static self) -> Place {
-        Place { start: self.0.get().cast(), size: SIZE }
+        Place { start: self.0.get().cast(), size: SIZE, number: if STANDARD_ABI { self.1.as_slice()[0] } else { 0 } }
     }
 
     #[inline(always)]
@@ -35,11 +40,31 @@ impl<const SIZE: usize> Storage<SIZE> {
     }
 }
 
+/// Where the object with that handle is.
+#[inline(always)]
+pub(super) fn resolve(handle: usize) -> usize {
+    struct Starts([*mut u8; if STANDARD_ABI { 1024 } else { 0 }]);
+    // SAFETY: they are the addresses of `Storage`s.
+    unsafe impl Sync for Starts {}
+    static BY_NUMBER: Starts = {
+        let (mut starts, mut rest) = (Starts([std::ptr::null_mut(); _]), PREDEFINED);
+        while let [entry, others @ ..] = rest {
+            if entry.storage.number != 0 {
+                starts.0[entry.storage.number as usize] = entry.storage.start;
+            }
+            rest = others;
+        }
+        starts
+    };
+    BY_NUMBER.0.get(handle).map_or(handle, |&start| start as usize)
+}
+
 /// A [`Storage`] of any size.
 #[derive(Clone, Copy)]
 pub struct Place {
     start: *mut u8,
     size: usize,
+    number: u16,
 }
 
 // SAFETY: it is the address of a `Storage`.
@@ -48,7 +73,7 @@ unsafe impl Sync for Place {}
 impl Place {
     #[inline(always)]
     pub fn address(self) -> usize {
-        self.start as usize
+        if STANDARD_ABI && self.number != 0 { self.number.into() } else { self.start as usize }
     }
 
     /// Makes `value` the predefined object here, for the life of the process.
@@ -58,7 +83,7 @@ impl Place {
         // SAFETY: storage is zeros or an object.
         assert!(unsafe { Obj::<T>::from_handle(self.address()) }.is_none(), "an object is installed once");
         // SAFETY: it fits, and is empty and static.
-        unsafe { Obj::construct(NonNull::new_unchecked(self.start).cast(), value, true) }
+        unsafe { Obj::construct(NonNull::new_unchecked(self.start).cast(), value, true, self.number) }
     }
 
     /// Makes its handle invalid for good. References that remain keep working.

@@ -5,6 +5,7 @@
 //! handles.txt, mpi.h.in ──► consts.rs            └──► libmpi.ld and the symbol lists
 //! ```
 //!
+//! It serves one [`Abi`] at a time, for which the whole library is compiled.
 //! It runs inside the build script, where a panic is the way to report a fault.
 
 mod exports;
@@ -13,16 +14,30 @@ mod header;
 mod kinds;
 mod link;
 mod procedures;
+mod standard;
 mod values;
 
 use std::fs;
 use std::path::Path;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Abi {
+    OpenMpi,
+    /// MPI 5.0's, which has no Fortran.
+    Standard,
+}
+
 /// Reads the source tree at `root`. Rust goes to `rust_dir`; what C and the linker need, to `abi_dir`.
-pub fn generate(root: &Path, rust_dir: &Path, abi_dir: &Path) {
+pub fn generate(abi: Abi, root: &Path, rust_dir: &Path, abi_dir: &Path) {
     let read = |path: &str| fs::read_to_string(root.join(path)).unwrap_or_else(|error| panic!("{path}: {error}"));
-    let template = read("mpi.h.in");
-    let handles = values::handles(&read("ompi-compat/handles.txt"));
+    let mut template = read("mpi.h.in");
+    let mut handles = values::handles(&read("ompi-compat/handles.txt"));
+    if abi == Abi::Standard {
+        let table = read("src/abi/standard.txt");
+        let numbers = standard::Numbers::parse(&table);
+        template = numbers.define(&template);
+        numbers.number(&mut handles);
+    }
     let mut modules = parse_folder(&root.join("src/api"), "api");
     let kinds = kinds::Kinds::scan(&modules);
     modules.retain(|(module, _)| !module.starts_with("api::kinds"));
@@ -31,14 +46,20 @@ pub fn generate(root: &Path, rust_dir: &Path, abi_dir: &Path) {
 
     let source: String = exports.iter().map(|export| export.source.as_str()).collect();
     write(&rust_dir.join("exports.rs"), &source);
-    write(&rust_dir.join("consts.rs"), &values::rust(&template, &handles));
+    write(&rust_dir.join("consts.rs"), &values::rust(abi, &template, &handles));
+    let template = header::sections(abi, &template);
 
     fs::create_dir_all(abi_dir).expect("the target folder is writable");
-    write(&abi_dir.join("mpi.h"), &header::render(&template, &handles, &rust_dir.join("exports.rs")));
+    write(&abi_dir.join("mpi.h"), &header::render(abi, &template, &handles, &rust_dir.join("exports.rs")));
     let names: Vec<_> = exports.iter().map(|export| export.name.as_str()).collect();
-    let script = read("ompi-compat/libmpi.ld.in")
-        + &fortran::generate(root, &procedures, &kinds, &template, &handles, rust_dir, abi_dir);
-    for (file, text) in link::files(&script, &names, &handles) {
+    let files = if abi == Abi::Standard {
+        link::files("", &names, &[])
+    } else {
+        let script = read("ompi-compat/libmpi.ld.in")
+            + &fortran::generate(root, &procedures, &kinds, &template, &handles, rust_dir, abi_dir);
+        link::files(&script, &names, &handles)
+    };
+    for (file, text) in files {
         write(&abi_dir.join(file), &text);
     }
 }

@@ -3,12 +3,16 @@
 use std::collections::HashSet;
 use std::fmt::Write;
 
+use crate::Abi;
+
 pub struct Handle {
     pub name: Option<String>,
     pub c_type: String,
     pub symbol: String,
     /// The Fortran handle, or -1 if it has none.
     pub fortran: i32,
+    /// Its value in the standard ABI, when that is the one being built.
+    pub number: Option<i32>,
 }
 
 pub fn handles(table: &str) -> Vec<Handle> {
@@ -18,6 +22,7 @@ pub fn handles(table: &str) -> Vec<Handle> {
             c_type: c_type.to_owned(),
             symbol: symbol.to_owned(),
             fortran: fortran.parse().expect("a Fortran handle is a number"),
+            number: None,
         },
         _ => panic!("handles.txt: expected four columns in {line:?}"),
     };
@@ -50,17 +55,26 @@ pub fn integers(header: &str) -> Vec<(&str, i32)> {
     defined.collect()
 }
 
-/// The body of the `consts` module: each integer `#define` of the header, and each predefined object.
-pub fn rust(header: &str, handles: &[Handle]) -> String {
-    let mut source = String::new();
+/// The body of the `consts` module: each integer and special address of the header, and each predefined object.
+pub fn rust(abi: Abi, header: &str, handles: &[Handle]) -> String {
+    let mut source = format!("pub const STANDARD_ABI: bool = {};\n", abi == Abi::Standard);
     for (name, value) in integers(header) {
         writeln!(source, "pub const {name}: i32 = {value};").expect("a string grows");
     }
+    for line in header.lines() {
+        if let ["#define", name, cast, .., value] = line.split_whitespace().collect::<Vec<_>>()[..]
+            && cast.starts_with("OMPI_CAST(")
+        {
+            let value = value.trim_end_matches(')');
+            writeln!(source, "pub const {name}: usize = {value}isize as usize;").expect("a string grows");
+        }
+    }
     let mut table = String::new();
-    for Handle { name, c_type, symbol, fortran } in distinct(handles) {
+    for Handle { name, c_type, symbol, fortran, number } in distinct(handles) {
         let (name, size) = (name.clone().unwrap_or_else(|| symbol.to_uppercase()), object_size(c_type));
         let export = format!("#[unsafe(export_name = \"{symbol}\")]");
-        writeln!(source, "{export} pub static {name}: Storage<{size}> = Storage::new();").expect("a string grows");
+        let storage = format!("Storage<{size}> = Storage::numbered({})", number.unwrap_or(0));
+        writeln!(source, "{export} pub static {name}: {storage};").expect("a string grows");
         let fields = format!("name: {name:?}, c_type: {c_type:?}, storage: {name}.place(), fortran: {fortran}");
         writeln!(table, "    Predefined {{ {fields} }},").expect("a string grows");
     }

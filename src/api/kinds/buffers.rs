@@ -5,10 +5,8 @@ use std::ffi::c_void;
 use super::{Array, Committed, Count, Displacement, FromC, Late, MPI_Aint, MPI_Datatype};
 use crate::buffer::Buffer;
 use crate::coll::Blocks;
-use crate::consts::MPI_DATATYPE_NULL;
+use crate::consts::{MPI_DATATYPE_NULL, MPI_IN_PLACE};
 use crate::error::{Error, Result};
-
-const IN_PLACE: usize = 1;
 
 /// The program vouches for the memory that a call's counts and datatypes describe from here.
 #[derive(Clone, Copy)]
@@ -42,7 +40,7 @@ impl<const WRITTEN: bool> Address<WRITTEN> {
 
     #[inline(always)]
     pub fn is_in_place(self) -> bool {
-        self.address() == IN_PLACE
+        self.address() == MPI_IN_PLACE
     }
 
     /// `count` elements from here.
@@ -53,7 +51,7 @@ impl<const WRITTEN: bool> Address<WRITTEN> {
 
     #[inline(always)]
     fn shifted(self, bytes: isize, count: Count, datatype: &Committed) -> Result<Buffer> {
-        if self.address() <= IN_PLACE {
+        if self.address() <= MPI_IN_PLACE {
             self.check_special(bytes, count, datatype)?;
         }
         // SAFETY: the program vouches for it.
@@ -77,7 +75,7 @@ impl<const WRITTEN: bool> Address<WRITTEN> {
 
     /// Plain bytes, as for packed data.
     pub fn bytes(self, len: usize) -> Result<Buffer> {
-        if self.address() <= IN_PLACE && len > 0 {
+        if self.address() <= MPI_IN_PLACE && len > 0 {
             return Err(self.unusable());
         }
         // SAFETY: the program vouches for it.

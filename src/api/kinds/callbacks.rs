@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use std::rc::Rc;
 
 use super::{FromC, MPI_Count, MPI_Status};
+use crate::consts::{MPI_DUP_FN, STANDARD_ABI};
 use crate::error::Result;
 use crate::op::UserFunction;
 use crate::sys::lock;
@@ -57,6 +58,10 @@ impl<F: Function> Callback<F> {
 
 impl<F> FromC<*mut F> for Option<Callback<F>> {
     unsafe fn from_c(raw: *mut F, _: &'static str) -> Result<Self> {
+        unsafe extern "C" {
+            fn OMPI_C_MPI_DUP_FN();
+        }
+        let raw = if STANDARD_ABI && raw as usize == MPI_DUP_FN { OMPI_C_MPI_DUP_FN as *mut F } else { raw };
         Ok((!raw.is_null()).then_some(Callback(raw, PhantomData)))
     }
 }
