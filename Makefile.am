@@ -20,7 +20,7 @@ cargo = OXMPI_LIBDIR_FROM_BINDIR='$(call from_bindir,$(libdir))' \
 compile_library = $(call cargo,rustc) --package oxmpi --lib --crate-type staticlib $(2) -- $(RUSTC_FLAGS) && \
 	ln -f $(built)/libmpi.a $(1)
 
-compiled = mpirun
+compiled = mpirun ompi_info
 scripts = mpicc oxmpi-exec
 shared = $(soname) $(standard_soname)
 static = libmpi.a libmpi_abi.a
@@ -33,7 +33,7 @@ all-local: $(products)
 $(built)/stamp: $(rust_sources) Makefile
 	$(AM_V_at)$(call compile_library,$(abi))
 	$(AM_V_at)$(call compile_library,$(standard),--features standard-abi)
-	$(AM_V_at)$(call cargo,build) --package oxmpi-launcher
+	$(AM_V_at)$(call cargo,build) --package oxmpi-launcher --package oxmpi-info
 	$(AM_V_at)touch $@
 
 # One object in which MPI_x is a weak alias of PMPI_x, and no symbol of Rust's is visible.

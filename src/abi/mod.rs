@@ -4,6 +4,7 @@ mod callbacks;
 mod failure;
 #[cfg(not(feature = "standard-abi"))]
 mod fortran;
+mod inventory;
 mod objectless;
 #[cfg(not(feature = "standard-abi"))]
 mod sentinels;

@@ -56,6 +56,7 @@ pub fn generate(abi: Abi, root: &Path, rust_dir: &Path, abi_dir: &Path) {
         link::files("", &names, &[])
     } else {
         let script = read("ompi-compat/libmpi.ld.in")
+            + "EXTERN(oxmpi_inventory)\n"
             + &fortran::generate(root, &procedures, &kinds, &template, &handles, rust_dir, abi_dir);
         link::files(&script, &names, &handles)
     };
