@@ -1,8 +1,11 @@
 //! The run-time environment: the only road to whatever started this process.
 
+mod foreign;
 mod launcher;
 mod nursery;
 mod placement;
+mod pmi;
+mod pmix;
 mod singleton;
 
 use std::os::fd::OwnedFd;
@@ -51,7 +54,7 @@ trait Runtime: Send + Sync {
 static FRAMEWORK: Framework<(), Job> = Framework {
     filter: &params::RTE,
     verbose: &params::RTE_VERBOSE,
-    components: &[launcher::COMPONENT, singleton::COMPONENT],
+    components: &[launcher::COMPONENT, pmi::COMPONENT, pmix::COMPONENT, singleton::COMPONENT],
 };
 
 static JOB: OnceLock<Job> = OnceLock::new();

@@ -14,14 +14,24 @@ use crate::proc::Proc;
 pub const COMPONENT: Component<(), Job> = Component { names: &["singleton"], priority: 0, query: |()| true, open };
 
 /// Where other launchers put the number of ranks.
-const FOREIGN_SIZES: [&str; 3] = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"];
+const FOREIGN_SIZES: [&str; 6] = [
+    "OMPI_COMM_WORLD_SIZE",
+    "PMI_SIZE",
+    "MPI_LOCALNRANKS",
+    "MV2_COMM_WORLD_SIZE",
+    "PALS_LOCAL_SIZE",
+    "SLURM_STEP_NUM_TASKS",
+];
+
+const ADVICE: &str = "use mpirun, srun --mpi=pmix or --mpi=pmi2, or a launcher that gives PMIx or PMI_FD";
 
 fn open((): &()) -> Result<Job> {
     // Running on as many jobs of one rank would give wrong results without a word.
     for name in FOREIGN_SIZES {
         let size = env::var(name).ok().and_then(|size| size.parse().ok()).unwrap_or(1_u32);
-        ensure!(size <= 1, MPI_ERR_OTHER, "another launcher started this job ({name}={size}); use oxmpi's mpirun");
+        ensure!(size <= 1, MPI_ERR_OTHER, "another launcher started this job ({name}={size}); {ADVICE}");
     }
+    ensure!(env::var_os("PMI_PORT").is_none(), MPI_ERR_OTHER, "another launcher started this job (PMI_PORT); {ADVICE}");
     let node_memory = oxmpi_runtime::node_memory::create()
         .map_err(|cause| error!(MPI_ERR_NO_MEM, "cannot create shared memory: {cause}"))?;
     Ok(Job {

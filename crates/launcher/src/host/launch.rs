@@ -30,7 +30,7 @@ impl Host {
     /// Unasked, only a job that exactly fills its processors is bound. A smaller one may have threads or neighbours.
     fn bind(&self, job: &mut Job) -> io::Result<()> {
         let (seats, cpus) = (&mut job.launch.seats, hardware::allowed_cpus()?);
-        if job.launch.may_bind && seats.len() == cpus.len() {
+        if job.launch.may_bind && !job.launch.is_imagined && seats.len() == cpus.len() {
             seats.iter_mut().zip(&cpus).for_each(|(seat, &cpu)| seat.cpus = vec![cpu]);
         }
         let usable: BTreeSet<_> =

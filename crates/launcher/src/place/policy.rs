@@ -90,11 +90,9 @@ impl Policy {
             is_shown: whole_job.report_bindings,
         };
         let map_by = given(|it| it.map_by.clone()).or_else(|| MAP_BY.value());
-        for text in map_by.into_iter().chain(given(Program::older_map_by)) {
-            policy.read_map_by(&text).map_err(about(format_args!("--map-by {text}")))?;
-        }
-        if let Some(text) = given(|it| it.rank_by.clone()).or_else(|| RANK_BY.value()) {
-            policy.ranking = ranking(&text.to_lowercase()).map_err(about(format_args!("--rank-by {text}")))?;
+        let mappings: Vec<_> = map_by.into_iter().chain(given(Program::older_map_by)).collect();
+        for text in &mappings {
+            policy.read_map_by(text).map_err(about(format_args!("--map-by {text}")))?;
         }
         if let Some(text) = given(|it| it.bind_to.clone()).or_else(|| BIND_TO.value()) {
             // Its qualifiers allow what is always allowed here.
@@ -104,6 +102,12 @@ impl Policy {
             policy.bind_to = Some(policy.processor);
         } else if policy.object != Object::Host {
             (policy.bind_to, policy.binding_is_implied) = (Some(policy.object), true);
+        }
+        if let Some(object) = policy.bind_to.filter(|_| mappings.is_empty()) {
+            (policy.object, policy.ranking) = (object, Ranking::Fill);
+        }
+        if let Some(text) = given(|it| it.rank_by.clone()).or_else(|| RANK_BY.value()) {
+            policy.ranking = ranking(&text.to_lowercase()).map_err(about(format_args!("--rank-by {text}")))?;
         }
         if policy.bind_to == Some(Object::Thread) || policy.object == Object::Thread {
             policy.processor = Object::Thread;
