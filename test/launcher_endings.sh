@@ -2,6 +2,8 @@
 # How a job ends: exit statuses, messages, signals, and that nothing outlives it.
 # shellcheck source=support/check.bash disable=SC2016  # the ranks expand the variables
 . "$(dirname "$0")/support/check.bash"
+# shellcheck source=support/jobs.bash
+. "$support/jobs.bash"
 mpicc "${strict[@]}" "$support/actor.c" -o actor
 ulimit -c 0
 
@@ -24,9 +26,6 @@ contains "$output" "rank 1 on $(uname -n): MPI_Send: count = -5: a count must no
 exits 5 ./actor early
 contains "$output" "MPI_Init has not been called"
 exits 110 mpirun -n 2 --timeout 1 sh -c 'trap "" TERM; sleep 100'
-
-is_gone() { ! grep -qs '^State:\s*[^Z[:space:]]' "/proc/$1/status"; }
-has_lines() { [ "$(wc -l <"$1")" = "$2" ]; }
 
 # ends_on SIGNAL STATUS COMMAND...: each rank prints a process id, and that process must go.
 ends_on() {

@@ -97,11 +97,6 @@ impl Job {
         Ok(self.ask(request, MPI_ERR_SPAWN)?.as_chunks().0.iter().map(|n| u32::from_le_bytes(*n) as usize).collect())
     }
 
-    /// Like [`Self::spawn_each`], but returns the new job's size.
-    pub fn spawn(&self, programs: &[Spawn], port: &str) -> Result<usize> {
-        Ok(self.spawn_each(programs, port)?.iter().sum())
-    }
-
     pub fn publish_name(&self, service: &str, port: &str) -> Result<()> {
         self.ask(Request::Publish { service: service.into(), port: port.into() }, MPI_ERR_SERVICE).map(drop)
     }
