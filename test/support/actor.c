@@ -6,14 +6,20 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Passes each rank's number to the next, and prints what arrived and how many ranks share this one's memory. */
-static void ring(int rank, int size) {
-    MPI_Comm node;
-    int got = -1, neighbours;
+/* Passes each rank's number to the next. */
+static int pass(int rank, int size) {
+    int got = -1;
     MPI_Sendrecv(&rank, 1, MPI_INT, (rank + 1) % size, 0, &got, 1, MPI_INT, (rank + size - 1) % size, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    return got;
+}
+
+/* How many ranks share this one's memory. */
+static int neighbours(void) {
+    MPI_Comm node;
+    int size;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    MPI_Comm_size(node, &neighbours);
-    printf("%d>%d/%d\n", got, rank, neighbours);
+    MPI_Comm_size(node, &size);
+    return size;
 }
 
 /* Prints the port that the last rank finds under rank 0's name, and whether it finds one after its removal. */
@@ -55,7 +61,8 @@ int main(int argc, char **argv) {
     MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_APPNUM, &program, &flag);
 
     if (!strcmp(action, "place")) printf("%d/%d:%d\n", rank, size, *program);
-    if (!strcmp(action, "ring")) ring(rank, size);
+    if (!strcmp(action, "ring")) number = pass(rank, size), printf("%d>%d/%d\n", number, rank, neighbours());
+    if (!strcmp(action, "linger")) pass(rank, size), action = "hang";
     if (!strcmp(action, "names")) names(rank, size);
     if (!strcmp(action, "spawn")) spawn(argv + 2);
     if (!strcmp(action, "hang")) printf("%d\n", getpid()), fflush(stdout), MPI_Recv(NULL, 0, MPI_INT, rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
