@@ -11,16 +11,13 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::os::fd::{AsFd, OwnedFd};
-use std::sync::OnceLock;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::SeqCst;
 use std::{fs, io};
 
 use oxmpi_runtime::link::{self, Link};
 use oxmpi_runtime::messages::{Answer, Request};
 use oxmpi_runtime::node_memory;
 use oxmpi_runtime::seal::{Key, Seal};
-use rustix::process::{Pid, getpid, getppid};
+use rustix::process::{Pid, getppid};
 use rustix::thread::{CpuSet, sched_getaffinity};
 
 use super::nursery::Nursery;
@@ -38,7 +35,7 @@ pub trait Store: Send + Sync {
     fn unpublish(&self, service: &str) -> io::Result<()>;
     fn lookup(&self, service: &str) -> io::Result<String>;
     fn abort(&self, code: i32);
-    /// Says that this process is about to exit as it should.
+    /// A rank that exits without this has failed.
     fn leave(&self);
 }
 
@@ -112,10 +109,7 @@ pub fn join(store: Box<dyn Store>, Identity { rank, size, program, universe }: I
     };
     getppid().inspect(|parent| process::allow_copies_by_descendants_of(parent.as_raw_pid() as u32));
 
-    let (seal, (nursery, active, exiting)) = (key.seal_with(&key.public())?, Default::default());
-    let runtime = Box::new(FOREIGN.get_or_init(|| Foreign { store, seal, nursery, pid: getpid(), active, exiting }));
-    // SAFETY: the function may run at any time.
-    unsafe { libc::atexit(at_exit) };
+    let runtime = Box::new(Foreign { store, seal: key.seal_with(&key.public())?, nursery: Nursery::default() });
     let (me, size, universe) = (Proc(rank), size as usize, universe.max(size) as usize);
     Ok(Job { id, me, size, placement, program, processors, universe, parent: None, node_memory, runtime })
 }
@@ -149,31 +143,16 @@ struct Foreign {
     store: Box<dyn Store>,
     seal: Seal,
     nursery: Nursery,
-    pid: Pid,
-    active: AtomicBool,
-    exiting: AtomicBool,
 }
 
-static FOREIGN: OnceLock<Foreign> = OnceLock::new();
-
-/// MPI may start again until the process exits, so only then can it leave. If it never does, the launcher ends the job.
-extern "C" fn at_exit() {
-    if let Some(foreign) = FOREIGN.get().filter(|foreign| foreign.pid == getpid()) {
-        foreign.exiting.store(true, SeqCst);
-        if !foreign.active.load(SeqCst) {
-            foreign.store.leave();
-        }
-    }
-}
-
-impl Runtime for &Foreign {
+impl Runtime for Foreign {
     fn set_active(&self, active: bool) {
         self.nursery.set_active(active);
-        self.active.store(active, SeqCst);
-        // A later exit handler has finalised.
-        if !active && self.exiting.load(SeqCst) {
-            self.store.leave();
-        }
+    }
+
+    fn leave(&self) {
+        self.nursery.leave();
+        self.store.leave();
     }
 
     fn abort(&self, code: i32) {

@@ -22,7 +22,8 @@ pub const COMPONENT: Component<(), Job> = Component {
 fn open() -> io::Result<Job> {
     let (job, rank) = (number_in(JOB_VARIABLE)?, number_in(RANK_VARIABLE)?);
     let link = Link::connect(&env::var(ADDRESS_VARIABLE).map_err(io::Error::other)?)?;
-    let (launcher, welcome, node_memory) = Launcher::greet(link, job, rank)?;
+    let (launcher, welcome, [node_memory, lifeline]) = Launcher::greet(link, job, rank)?;
+    process::die_with(lifeline)?;
     process::allow_copies_by_descendants_of(welcome.launcher_pid);
     Ok(Job {
         id: welcome.id,
@@ -45,16 +46,17 @@ pub struct Launcher {
 }
 
 impl Launcher {
-    /// From now on this process dies with the launcher. The file is the node's memory.
-    pub fn greet(link: Link, job: u32, rank: u32) -> io::Result<(Self, Welcome, OwnedFd)> {
+    /// The files are the node's memory, and a pipe that closes when the launcher has done with us.
+    pub fn greet(link: Link, job: u32, rank: u32) -> io::Result<(Self, Welcome, [OwnedFd; 2])> {
         link.send(&FromRank::Hello { job, rank }, &[])?;
         let (greeting, files) = link.receive::<Greeting>()?;
         let welcome = greeting.map_err(io::Error::other)?;
-        let Ok([node_memory, lifeline]) = <[_; 2]>::try_from(files) else {
-            return Err(io::Error::other("this process has run out of file descriptors"));
-        };
-        process::die_with(lifeline)?;
-        Ok((Self { link, turn: Mutex::new(()) }, welcome, node_memory))
+        let files = files.try_into().map_err(|_| io::Error::other("this process has run out of file descriptors"))?;
+        Ok((Self { link, turn: Mutex::new(()) }, welcome, files))
+    }
+
+    pub fn hang_up(&self) {
+        let _ = rustix::net::shutdown(&self.link, rustix::net::Shutdown::Both);
     }
 
     /// A launcher that cannot hear has died, and so must its ranks.

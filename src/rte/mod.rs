@@ -1,5 +1,6 @@
 //! The run-time environment: the only road to whatever started this process.
 
+mod departure;
 mod foreign;
 mod launcher;
 mod nursery;
@@ -45,6 +46,8 @@ pub struct Job {
 /// What a component does after start-up. Any thread may call it, without the library's lock.
 trait Runtime: Send + Sync {
     fn set_active(&self, active: bool);
+    /// This process has finalised, and is exiting.
+    fn leave(&self) {}
     /// Asks for the end of every rank.
     fn abort(&self, code: i32);
     fn publish_card(&self, card: &[u8]) -> io::Result<()>;
@@ -64,6 +67,7 @@ pub fn join() -> Result<&'static Job> {
         return Ok(job);
     }
     let job = FRAMEWORK.select_best(&())?;
+    departure::watch();
     Ok(JOB.get_or_init(|| job))
 }
 
@@ -77,6 +81,7 @@ impl Job {
     /// Says whether this process is now using MPI, so that its exit would leave the others waiting.
     pub fn set_active(&self, active: bool) {
         self.runtime.set_active(active);
+        departure::set_active(active);
     }
 
     /// Gives the job this process's addresses. If one rank does so while MPI starts, all must, once.

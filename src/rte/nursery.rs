@@ -1,7 +1,8 @@
 //! An `mpirun` for the children of a process that no `mpirun` of ours started. It starts when first needed.
 
 use std::io;
-use std::process::Command;
+use std::os::fd::OwnedFd;
+use std::process::{Child, Command};
 use std::sync::{Mutex, OnceLock};
 
 use oxmpi_runtime::install;
@@ -10,18 +11,35 @@ use oxmpi_runtime::messages::{Answer, Request};
 
 use super::Runtime;
 use super::launcher::Launcher;
+use crate::sys::process;
 
 #[derive(Default)]
 pub struct Nursery {
     launcher: OnceLock<Launcher>,
-    /// Held while the launcher starts.
-    active: Mutex<bool>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    active: bool,
+    /// With the pipe whose closing kills us.
+    mpirun: Option<(Child, OwnedFd)>,
 }
 
 impl Nursery {
     pub fn set_active(&self, active: bool) {
-        *self.active.lock().expect("a panic aborts") = active;
+        self.state.lock().expect("a panic aborts").active = active;
         self.launcher.get().inspect(|launcher| launcher.set_active(active));
+    }
+
+    /// Waits for the children and their output, which a scheduler would cut short once we had gone.
+    pub fn leave(&self) {
+        if let Some((mut mpirun, lifeline)) = self.state.lock().expect("a panic aborts").mpirun.take() {
+            // Without `O_ASYNC` it is harmless.
+            let _ = rustix::fs::fcntl_setfl(lifeline, rustix::fs::OFlags::empty());
+            self.launcher.wait().hang_up();
+            let _ = mpirun.wait();
+        }
     }
 
     pub fn abort(&self, code: i32) {
@@ -29,17 +47,17 @@ impl Nursery {
     }
 
     pub fn ask(&self, request: Request) -> io::Result<Answer> {
-        let active = self.active.lock().expect("a panic aborts");
+        let mut state = self.state.lock().expect("a panic aborts");
         if self.launcher.get().is_none() {
-            let mpirun = install::bindir().unwrap_or_default().join("mpirun");
-            let (link, theirs) = Link::pair()?;
-            // It outlives us, so we never wait for it.
-            let started = Command::new(&mpirun).arg(ADOPT_FLAG).stdin(theirs).spawn();
-            let greeted = started.and_then(|_| Launcher::greet(link, 0, 0));
-            let (launcher, ..) = greeted.map_err(|cause| io::Error::other(format!("{}: {cause}", mpirun.display())))?;
-            self.launcher.get_or_init(|| launcher).set_active(*active);
+            let (file, (link, theirs)) = (install::bindir().unwrap_or_default().join("mpirun"), Link::pair()?);
+            let blame = |cause| io::Error::other(format!("{}: {cause}", file.display()));
+            let mpirun = Command::new(&file).arg(ADOPT_FLAG).stdin(theirs).spawn().map_err(blame)?;
+            let (launcher, _, [_, lifeline]) = Launcher::greet(link, 0, 0).map_err(blame)?;
+            process::die_with(lifeline.try_clone()?)?;
+            self.launcher.get_or_init(|| launcher).set_active(state.active);
+            state.mpirun = Some((mpirun, lifeline));
         }
-        drop(active);
+        drop(state);
         self.launcher.wait().ask(request)
     }
 }

@@ -59,6 +59,10 @@ impl Runtime for Alone {
         self.nursery.set_active(active);
     }
 
+    fn leave(&self) {
+        self.nursery.leave();
+    }
+
     fn abort(&self, code: i32) {
         self.nursery.abort(code);
     }
