@@ -33,7 +33,7 @@ all-local: $(products)
 $(built)/stamp: $(rust_sources) Makefile
 	$(AM_V_at)$(call compile_library,$(abi))
 	$(AM_V_at)$(call compile_library,$(standard),--features standard-abi)
-	$(AM_V_at)$(call cargo,build) --package oxmpi-launcher --package oxmpi-info
+	$(AM_V_at)$(call cargo,build) --package oxmpi-launcher --package oxmpi-info --package oxmpi-topology
 	$(AM_V_at)touch $@
 
 # One object in which MPI_x is a weak alias of PMPI_x, and no symbol of Rust's is visible.
@@ -97,7 +97,7 @@ install-exec-local: $(products) install-fortran
 	$(call put,$(INSTALL_PROGRAM),$(bindir),$(compiled))
 	$(call put,$(INSTALL_SCRIPT),$(bindir),$(scripts))
 	$(call put,$(INSTALL_PROGRAM),$(libdir),$(shared))
-	$(call put,$(INSTALL_PROGRAM),$(libdir)/oxmpi,redirect.so)
+	$(call put,$(INSTALL_PROGRAM),$(libdir)/oxmpi,redirect.so oxmpi-topology)
 	$(call put,$(INSTALL_DATA),$(libdir),$(addprefix static/,$(static)))
 	$(call put,$(INSTALL_DATA),$(libdir)/pkgconfig,$(packages))
 	$(call put,$(INSTALL_DATA),$(includedir),abi/mpi.h)
@@ -110,7 +110,7 @@ install-exec-local: $(products) install-fortran
 
 uninstall-local: uninstall-fortran
 	rm -f $(call in_folder,$(bindir),$(compiled) $(scripts) $(bin_links)) \
-		$(call in_folder,$(libdir),$(shared) $(static) $(addprefix pkgconfig/,$(packages)) oxmpi/redirect.so $(lib_links)) \
+		$(call in_folder,$(libdir),$(shared) $(static) $(addprefix pkgconfig/,$(packages)) oxmpi/redirect.so oxmpi/oxmpi-topology $(lib_links)) \
 		$(call in_folder,$(includedir),mpi.h standard_abi/mpi.h) $(call in_folder,$(mandir)/man1,$(pages) $(man_links))
 	-rmdir $(call in_folder,$(libdir),oxmpi openmpi) $(call in_folder,$(includedir),standard_abi)
 

@@ -30,9 +30,8 @@ AC_DEFUN([OXMPI_OPTIONAL], [
   AS_IF([$2 >/dev/null 2>&1], [found=found], [found="not found (package $3)"])
   summary="$summary
 $(printf '  %-10s %s; %s' '$1' "$found" '$4')"])
-OXMPI_OPTIONAL([hwloc], [pkg-config hwloc], [libhwloc-dev], [this version does not use it])
+AS_IF([pkg-config --atleast-version=2 hwloc], [], [AC_MSG_ERROR([hwloc 2 is needed; install libhwloc-dev and pkg-config])])
 OXMPI_OPTIONAL([libfabric], [pkg-config libfabric], [libfabric-dev], [this version does not use it])
-OXMPI_OPTIONAL([PMIx], [pkg-config pmix], [libpmix-dev], [this version does not use it])
 m4_include([ompi-compat/fortran/configure.m4])
 AC_SUBST([FC], ["${FC:-gfortran}"])
 

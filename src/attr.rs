@@ -30,7 +30,7 @@ struct Tables {
 }
 
 static TABLES: Guarded<RefCell<Tables>> =
-    Guarded::new(RefCell::new(Tables { next_key: 64, keyvals: BTreeMap::new(), attributes: BTreeMap::new() }));
+    Guarded::new(RefCell::new(Tables { next_key: 1024, keyvals: BTreeMap::new(), attributes: BTreeMap::new() }));
 
 pub fn create_keyval<T: Object>(copy: CopyFunction, delete: DeleteFunction) -> Result<i32> {
     let mut tables = TABLES.borrow_mut();

@@ -11,7 +11,7 @@ use crate::info::Info;
 use crate::rte::{self, Job};
 use crate::session::Instance;
 use crate::sys::lock::{self, Guarded};
-use crate::{attr, bsend, datatype, engine, errhandler, group, mca, op};
+use crate::{attr, bsend, consts, datatype, engine, errhandler, group, mca, op};
 
 static INSTALLED: Guarded<Cell<bool>> = Guarded::new(Cell::new(false));
 static USERS: Guarded<Cell<usize>> = Guarded::new(Cell::new(0));
@@ -63,9 +63,12 @@ pub fn require_running() -> Result<()> {
     if is_running() { Ok(()) } else { require_world() }
 }
 
-/// The names of the thread levels, in their order.
-pub const THREAD_LEVELS: [&str; 4] =
-    ["MPI_THREAD_SINGLE", "MPI_THREAD_FUNNELED", "MPI_THREAD_SERIALIZED", "MPI_THREAD_MULTIPLE"];
+pub const THREAD_LEVELS: [(i32, &str); 4] = [
+    (consts::MPI_THREAD_SINGLE, "MPI_THREAD_SINGLE"),
+    (consts::MPI_THREAD_FUNNELED, "MPI_THREAD_FUNNELED"),
+    (consts::MPI_THREAD_SERIALIZED, "MPI_THREAD_SERIALIZED"),
+    (consts::MPI_THREAD_MULTIPLE, "MPI_THREAD_MULTIPLE"),
+];
 
 const BEFORE: u8 = 0;
 const RUNNING: u8 = 1;
@@ -100,10 +103,13 @@ pub fn is_main_thread() -> bool {
 
 /// The library is safe at every thread level, so `level` is only remembered.
 pub fn init_world(level: i32) -> Result<()> {
+    let Some((_, name)) = THREAD_LEVELS.into_iter().find(|&(known, _)| known == level) else {
+        return Err(error!(MPI_ERR_ARG, "required = {level}: it is no thread level"));
+    };
     ensure!(!was_initialized(), MPI_ERR_OTHER, "MPI_Init may be called only once");
     comm::install_world(retain()?);
     MAIN_THREAD.set((lock::thread_id(), level));
-    MPI_INFO_ENV.get::<Info>().expect("it is installed").set("thread_level", THREAD_LEVELS[level as usize]);
+    MPI_INFO_ENV.get::<Info>().expect("it is installed").set("thread_level", name);
     WORLD.store(RUNNING, Release);
     dynamic::meet_parents(&MPI_COMM_WORLD.get::<Comm>().expect("it is installed"))
 }

@@ -1,5 +1,8 @@
 //! oxmpi's `libmpi`. `docs/architecture.md` explains the layers; each group below uses only those above it.
 
+// What serves only Fortran is left unused there.
+#![cfg_attr(feature = "standard-abi", allow(dead_code, unused_imports))]
+
 #[macro_use]
 mod error;
 mod consts;

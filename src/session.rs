@@ -40,8 +40,8 @@ class!(Session, "session", MPI_Session, MPI_SESSION_NULL, MPI_ERR_SESSION, handl
 impl Session {
     pub fn start(given: &Info, handler: HandlerSlot) -> Result<Obj<Self>> {
         let asked = given.get("thread_level").unwrap_or_else(|| "MPI_THREAD_MULTIPLE".into());
-        let Some(level) =
-            THREAD_LEVELS.into_iter().find(|level| asked.trim_ascii().eq_ignore_ascii_case(level.as_bytes()))
+        let Some((_, level)) =
+            THREAD_LEVELS.into_iter().find(|(_, level)| asked.trim_ascii().eq_ignore_ascii_case(level.as_bytes()))
         else {
             return Err(error!(MPI_ERR_INFO_VALUE, "info: thread_level = \"{}\" is no level", asked.escape_ascii()));
         };

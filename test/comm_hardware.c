@@ -30,7 +30,9 @@ static int confine(void) {
     int used = CPU_COUNT(&allowed) > 1 ? 2 : 1, cpu = -1;
     if (used > 1) {
         SAME_TEXT(confinement("hwloc://PU"), "false");
+#ifdef OPEN_MPI
         CHECK(split(OMPI_COMM_TYPE_HWTHREAD, NULL, NULL) == MPI_COMM_NULL);
+#endif
     }
     for (int seen = 0; seen <= rank % used;) cpu++, seen += CPU_ISSET(cpu, &allowed) != 0;
     CPU_ZERO(&one);
@@ -59,8 +61,10 @@ int main(void) {
     SAME_TEXT(confinement("hwloc://PU"), "true");
     SAME_TEXT(confinement("hwloc://Core"), "true");
     SAME_TEXT(confinement("hwloc://Package"), "true");
+#ifdef OPEN_MPI
     made = split(OMPI_COMM_TYPE_HWTHREAD, NULL, NULL);
     expect_peers(&made, size / used, rank % used, used);
+#endif
     made = split(MPI_COMM_TYPE_RESOURCE_GUIDED, key, "hwloc://PU");
     expect_peers(&made, size / used, rank % used, used);
     made = split(MPI_COMM_TYPE_HW_UNGUIDED, NULL, NULL);

@@ -6,6 +6,8 @@
 #define AINTS(...) ((MPI_Aint[]){__VA_ARGS__})
 #define COUNTS(...) ((MPI_Count[]){__VA_ARGS__})
 #define TWO_INTS ((MPI_Datatype[]){MPI_INT, MPI_INT})
+#define SPELLED(number) #number " "
+#define VALUE(constant) SPELLED(constant)
 
 static MPI_Datatype made;
 
@@ -104,15 +106,15 @@ static void constructors(void) {
     MAKES(MPI_Type_create_resized_c(MPI_INT, -4, 20, &made), "c-4 c20 ");
     KIND(SUBARRAY, "7 8 12 13 [0 80)");
     MAKES(MPI_Type_create_subarray(2, INTS(4, 5), INTS(2, 2), INTS(1, 2), MPI_ORDER_C, MPI_INT, &made),
-          "2 4 5 2 2 1 2 0 ");
+          "2 4 5 2 2 1 2 " VALUE(MPI_ORDER_C));
     MAKES(MPI_Type_create_subarray_c(2, COUNTS(5, 4), COUNTS(2, 2), COUNTS(2, 1), MPI_ORDER_FORTRAN, MPI_INT, &made),
-          "2 1 c5 c4 c2 c2 c2 c1 ");
+          "2 " VALUE(MPI_ORDER_FORTRAN) "c5 c4 c2 c2 c2 c1 ");
     KIND(DARRAY, "2 3 8 [0 36)");
     int cyclic[] = {MPI_DISTRIBUTE_CYCLIC};
     MAKES(MPI_Type_create_darray(3, 1, 1, INTS(9), cyclic, INTS(2), INTS(3), MPI_ORDER_C, MPI_INT, &made),
-          "3 1 1 9 1 2 3 0 ");
+          "3 1 1 9 " VALUE(MPI_DISTRIBUTE_CYCLIC) "2 3 " VALUE(MPI_ORDER_C));
     MAKES(MPI_Type_create_darray_c(3, 1, 1, COUNTS(9), cyclic, INTS(2), INTS(3), MPI_ORDER_C, MPI_INT, &made),
-          "3 1 1 1 2 3 0 c9 ");
+          "3 1 1 " VALUE(MPI_DISTRIBUTE_CYCLIC) "2 3 " VALUE(MPI_ORDER_C) "c9 ");
 }
 
 /* Random distributions, against the owner of each element. */

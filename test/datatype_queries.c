@@ -1,8 +1,10 @@
 // Measuring, naming, finding and packing with datatypes.
 // ranks: 2
-#include <mpi-ext.h>
-
 #include "support/hints.h"
+
+#ifdef OPEN_MPI
+#include <mpi-ext.h>
+#endif
 
 static int size_of(MPI_Datatype type) {
     int bytes;
@@ -104,10 +106,16 @@ static void fortran_kinds(void) {
 /* IEEE binary16: 1.5 on each of the two ranks makes 3, and (1.5 + 1.5i) squared is 4.5i. */
 static void half_precision(void) {
     uint16_t in[2] = {0x3e00, 0x3e00}, out[2];
+    MPI_Allreduce(in, out, 1, MPI_REAL2, MPI_SUM, WORLD);
+    EQUAL(out[0], 0x4200);
+    MPI_Allreduce(in, out, 1, MPI_COMPLEX4, MPI_PROD, WORLD);
+    CHECK(out[0] == 0 && out[1] == 0x4480);
+#ifdef OPEN_MPI
     MPI_Allreduce(in, out, 1, MPIX_C_FLOAT16, MPI_SUM, WORLD);
     EQUAL(out[0], 0x4200);
     MPI_Allreduce(in, out, 1, MPIX_C_SHORT_FLOAT_COMPLEX, MPI_PROD, WORLD);
     CHECK(out[0] == 0 && out[1] == 0x4480);
+#endif
 }
 
 static void lookups(void) {

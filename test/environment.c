@@ -1,10 +1,13 @@
 // What the library says of itself, before, while and after it runs.
 // ranks: 2
-#include <mpi-ext.h>
 #include <pthread.h>
 #include <unistd.h>
 
 #include "support/hints.h"
+
+#ifdef OPEN_MPI
+#include <mpi-ext.h>
+#endif
 
 static void expect_stage(int initialized, int finalized) {
     int flag, major, minor, length;
@@ -14,11 +17,14 @@ static void expect_stage(int initialized, int finalized) {
     EQUAL(flag, finalized);
     MPI_Get_version(&major, &minor);
     CHECK(major == MPI_VERSION && minor == MPI_SUBVERSION);
-    MPI_Abi_get_version(&major, &minor);
-    CHECK(major == -1 && minor == -1);
     char text[MPI_MAX_LIBRARY_VERSION_STRING];
     MPI_Get_library_version(text, &length);
-    CHECK(strstr(text, "Open MPI v5.0.11") == text && strstr(text, "oxmpi") && length == (int)strlen(text));
+    CHECK(strstr(text, "oxmpi") && length == (int)strlen(text));
+#ifdef OPEN_MPI
+    CHECK(strstr(text, "Open MPI v5.0.11") == text);
+#else
+    CHECK(!strstr(text, "Open MPI"));
+#endif
 }
 
 static void *ask_if_main(void *flag) {
@@ -49,8 +55,10 @@ int main(void) {
     usleep(1000);
     CHECK(MPI_Wtime() > before && MPI_Wtick() > 0);
     EQUAL(MPI_Pcontrol(2, "for a profiler"), MPI_SUCCESS);
+#ifdef OPEN_MPI
     EQUAL(MPIX_Query_cuda_support(), MPIX_CUDA_AWARE_SUPPORT);
     EQUAL(MPIX_Query_rocm_support(), MPIX_ROCM_AWARE_SUPPORT);
+#endif
 
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     FAILS(MPI_Init(NULL, NULL), MPI_ERR_OTHER);

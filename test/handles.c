@@ -2,10 +2,14 @@
 // ranks: 1
 #include "support/check.h"
 
-/* The two handles of one type keep their identities through both pairs of calls. */
-#define ROUND_TRIPS(Name, a, b)                                                                                        \
-    CHECK(MPI_##Name##_f2c(MPI_##Name##_c2f(a)) == (a) && MPI_##Name##_f2c(MPI_##Name##_c2f(b)) == (b) &&              \
-          MPI_##Name##_fromint(MPI_##Name##_toint(a)) == (a) && MPI_##Name##_fromint(MPI_##Name##_toint(b)) == (b))
+#define SURVIVES(Name, to, from, handle) (MPI_##Name##_##from(MPI_##Name##_##to(handle)) == (handle))
+#ifdef OPEN_MPI
+#define KEPT(Name, handle) (SURVIVES(Name, toint, fromint, handle) && SURVIVES(Name, c2f, f2c, handle))
+#else
+#define KEPT(Name, handle) SURVIVES(Name, toint, fromint, handle)
+#endif
+/* The two handles of one type keep their identities through each pair of calls. */
+#define ROUND_TRIPS(Name, a, b) CHECK(KEPT(Name, a) && KEPT(Name, b))
 
 static void no_handler(MPI_Comm *comm, int *code, ...) { EQUAL(comm && code, 0); }
 static void no_op(void *in, void *inout, int *len, MPI_Datatype *type) { EQUAL(in && inout && len && type, 0); }
@@ -43,14 +47,19 @@ int main(void) {
     ROUND_TRIPS(Op, op, MPI_SUM);
     ROUND_TRIPS(Request, request, MPI_REQUEST_NULL);
     ROUND_TRIPS(Session, session, MPI_SESSION_NULL);
+#ifdef OPEN_MPI
     // Open MPI's mpif.h has these.
     EQUAL(MPI_Comm_c2f(MPI_COMM_SELF), 1);
     EQUAL(MPI_Type_c2f(MPI_DOUBLE_PRECISION), 17);
+#else
+    EQUAL(MPI_Comm_toint(MPI_COMM_SELF), 0x102);
+    EQUAL(MPI_Type_toint(MPI_DOUBLE_PRECISION), 0x21c);
+#endif
 
-    MPI_Fint stale = MPI_Comm_c2f(comm);
+    int stale = MPI_Comm_toint(comm);
     MPI_Comm_free(&comm);
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
-    FAILS(MPI_Comm_size(MPI_Comm_f2c(stale), &size), MPI_ERR_COMM);
+    FAILS(MPI_Comm_size(MPI_Comm_fromint(stale), &size), MPI_ERR_COMM);
     MPI_Mrecv(NULL, 0, MPI_INT, &message, MPI_STATUS_IGNORE);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Session_finalize(&session);

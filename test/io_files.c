@@ -117,8 +117,10 @@ static void properties(void) {
         EQUAL(answer, atomic);
         OK(MPI_File_set_atomicity(file, !atomic));
     }
-    CHECK(MPI_File_f2c(MPI_File_c2f(file)) == file && MPI_File_fromint(MPI_File_toint(file)) == file);
-    CHECK(MPI_File_c2f(MPI_FILE_NULL) == 0 && MPI_File_f2c(0) == MPI_FILE_NULL);
+    CHECK(MPI_File_fromint(MPI_File_toint(file)) == file);
+#ifdef OPEN_MPI
+    CHECK(MPI_File_f2c(MPI_File_c2f(file)) == file && MPI_File_c2f(MPI_FILE_NULL) == 0 && MPI_File_f2c(0) == MPI_FILE_NULL);
+#endif
 
     hint(file, "cb_buffer_size", rank ? "1" : " 65536 ");
     hint(file, "cb_buffer_size", "much");

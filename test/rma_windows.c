@@ -195,8 +195,10 @@ static void properties(void) {
     MPI_Win_set_name(win, "halo");
     MPI_Win_get_name(win, name, &length);
     CHECK(length == 4 && !strcmp(name, "halo"));
-    CHECK(MPI_Win_f2c(MPI_Win_c2f(win)) == win && MPI_Win_fromint(MPI_Win_toint(win)) == win);
-    CHECK(MPI_Win_f2c(MPI_Win_c2f(MPI_WIN_NULL)) == MPI_WIN_NULL);
+    CHECK(MPI_Win_fromint(MPI_Win_toint(win)) == win);
+#ifdef OPEN_MPI
+    CHECK(MPI_Win_f2c(MPI_Win_c2f(win)) == win && MPI_Win_f2c(MPI_Win_c2f(MPI_WIN_NULL)) == MPI_WIN_NULL);
+#endif
 
     MPI_Win_get_errhandler(win, &found);
     CHECK(found == MPI_ERRORS_ARE_FATAL);

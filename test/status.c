@@ -29,6 +29,8 @@ static void conversions(void) {
     MPI_Status_set_error(&status, MPI_ERR_IO);
     MPI_Status_set_cancelled(&status, 1);
     MPI_Status_set_elements_c(&status, MPI_SHORT, MANY);
+    expect(&status);
+#ifdef OPEN_MPI
     MPI_Fint array[MPI_F_STATUS_SIZE], second_array[MPI_F_STATUS_SIZE];
     MPI_F08_status record, second_record;
     MPI_Status_c2f(&status, array);
@@ -49,6 +51,7 @@ static void conversions(void) {
     FAILS(MPI_Status_f2c(MPI_F_STATUSES_IGNORE, &status), MPI_ERR_ARG);
     FAILS(MPI_Status_c2f08(&status, MPI_F08_STATUS_IGNORE), MPI_ERR_ARG);
     FAILS(MPI_Status_f082c(MPI_F08_STATUSES_IGNORE, &status), MPI_ERR_ARG);
+#endif
 }
 
 /* Basic elements are counted through a type of several kinds, whole or not. */

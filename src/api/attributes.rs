@@ -51,7 +51,7 @@ fn predefined(key: i32) -> Option<usize> {
             (MPI_IO, MPI_ANY_SOURCE),
             (MPI_WTIME_IS_GLOBAL, 0),
             (MPI_APPNUM, job.program as i32),
-            (MPI_UNIVERSE_SIZE, job.size.max(job.processors) as i32),
+            (MPI_UNIVERSE_SIZE, job.universe as i32),
         ]
     });
     let fixed = values.iter().find(|(name, _)| *name == key).map(|(_, value)| std::ptr::from_ref(value) as usize);

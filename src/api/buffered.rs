@@ -5,10 +5,8 @@ use crate::bsend::{BufferSlot, PROCESS_BUFFER};
 use crate::engine;
 use crate::object::AnyObj;
 
-const AUTOMATIC: usize = 4;
-
 pub(super) fn attach(slot: &BufferSlot, buffer: *mut c_void, size: &Late<Count>) -> Result<()> {
-    let size = if buffer as usize == AUTOMATIC { None } else { Some(size.get()?.0) };
+    let size = if buffer as usize == MPI_BUFFER_AUTOMATIC { None } else { Some(size.get()?.0) };
     ensure!(!buffer.is_null() || size == Some(0), MPI_ERR_BUFFER, "buffer = NULL: it must point somewhere");
     slot.attach(buffer as usize, size)
 }

@@ -5,9 +5,6 @@ use std::rc::Rc;
 use super::prelude::*;
 use crate::topo::{Adjacency, Edge, Graph, Link, Shape};
 
-const UNWEIGHTED: usize = 2;
-const WEIGHTS_EMPTY: usize = 3;
-
 fn graph_of(comm: &Comm) -> Result<&Graph> {
     match comm.topology.get().map(|topology| &topology.shape) {
         Some(Shape::Graph(graph)) => Ok(graph),
@@ -84,8 +81,8 @@ fn adjacency_of(comm: &Comm) -> Result<&Adjacency> {
 
 fn weight(weights: &Array<usize>, index: usize) -> Result<usize> {
     match weights.address() {
-        UNWEIGHTED => Ok(1),
-        WEIGHTS_EMPTY => Err(error!(MPI_ERR_ARG, "the weights are MPI_WEIGHTS_EMPTY, and there are edges")),
+        MPI_UNWEIGHTED => Ok(1),
+        MPI_WEIGHTS_EMPTY => Err(error!(MPI_ERR_ARG, "the weights are MPI_WEIGHTS_EMPTY, and there are edges")),
         _ => weights.at(index),
     }
 }
@@ -117,7 +114,7 @@ pub fn dist_graph_create_adjacent(
     let adjacency = Adjacency {
         sources: links(indegree, &sources, &sourceweights)?,
         destinations: links(outdegree, &destinations, &destweights)?,
-        weighted: sourceweights.address() != UNWEIGHTED || destweights.address() != UNWEIGHTED,
+        weighted: sourceweights.address() != MPI_UNWEIGHTED || destweights.address() != MPI_UNWEIGHTED,
     };
     comm_dist_graph.required()?.set(with_adjacency(&comm_old, adjacency, info)?)
 }
@@ -143,7 +140,7 @@ pub fn dist_graph_create(
             edges.push(Edge { source, destination, weight: weight(&weights, at)? });
         }
     }
-    let adjacency = Adjacency::collect(&comm_old.team, &edges, weights.address() != UNWEIGHTED)?;
+    let adjacency = Adjacency::collect(&comm_old.team, &edges, weights.address() != MPI_UNWEIGHTED)?;
     comm_dist_graph.set(with_adjacency(&comm_old, adjacency, info)?)
 }
 
@@ -170,7 +167,7 @@ pub fn dist_graph_neighbors(
 ) -> Result<()> {
     let adjacency = adjacency_of(&comm)?;
     let report = |links: &[Link], most, ranks: Out<i32>, weights: Out<usize>| {
-        if adjacency.weighted && !matches!(weights.address(), UNWEIGHTED | WEIGHTS_EMPTY) {
+        if adjacency.weighted && !matches!(weights.address(), MPI_UNWEIGHTED | MPI_WEIGHTS_EMPTY) {
             weights.fill(links.iter().take(most).map(|link| link.weight))?;
         }
         ranks.fill(links.iter().take(most).map(|link| link.rank.map_or(MPI_PROC_NULL, |rank| rank as i32)))

@@ -15,6 +15,7 @@
 
 pub mod kinds;
 
+pub mod abi;
 pub mod attributes;
 pub mod buffered;
 pub mod collectives;

@@ -101,7 +101,8 @@ fn wanted(split_type: i32, info: Option<&Info>) -> Result<[bool; RESOURCES.len()
     let hint = |key| Some(String::from_utf8_lossy(&info?.get(key)?).trim().to_lowercase());
     let (name, set) = (hint(TYPE_KEY), hint("mpi_pset_name"));
     let guided = matches!(split_type, MPI_COMM_TYPE_HW_GUIDED | MPI_COMM_TYPE_RESOURCE_GUIDED);
-    let known = split_type == MPI_UNDEFINED || (0..=MPI_COMM_TYPE_RESOURCE_GUIDED).contains(&split_type);
+    let named = RESOURCES.iter().any(|resource| resource.split_types.contains(&split_type));
+    let known = named || guided || matches!(split_type, MPI_UNDEFINED | MPI_COMM_TYPE_HW_UNGUIDED);
     ensure!(known, MPI_ERR_ARG, "split_type = {split_type}: there is no such type");
     Ok(RESOURCES.map(|resource| match (split_type, &name, &set) {
         (MPI_COMM_TYPE_HW_UNGUIDED, ..) => resource.is_hardware(),

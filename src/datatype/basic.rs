@@ -118,12 +118,12 @@ basics! {
     Integer, Real(I32) => MPI_INTEGER MPI_INTEGER4;
     Integer, Real(I64) => MPI_INTEGER8;
     Integer, Real(I128) => MPI_INTEGER16;
-    Floating, Real(F16) => MPIX_SHORT_FLOAT;
+    Floating, Real(F16) => MPIX_SHORT_FLOAT MPI_REAL2;
     Floating, Real(F32) => MPI_FLOAT MPI_REAL MPI_REAL4;
     Floating, Real(F64) => MPI_DOUBLE MPI_DOUBLE_PRECISION MPI_REAL8;
     Floating, Real(LongDouble) => MPI_LONG_DOUBLE;
     Floating, Real(F128) => MPI_REAL16;
-    Floating, Complex(F16) => MPIX_C_SHORT_FLOAT_COMPLEX MPIX_CXX_SHORT_FLOAT_COMPLEX;
+    Floating, Complex(F16) => MPIX_C_SHORT_FLOAT_COMPLEX MPIX_CXX_SHORT_FLOAT_COMPLEX MPI_COMPLEX4;
     Floating, Complex(F32) => MPI_C_COMPLEX MPI_CXX_COMPLEX MPI_COMPLEX MPI_COMPLEX8;
     Floating, Complex(F64) => MPI_C_DOUBLE_COMPLEX MPI_CXX_DOUBLE_COMPLEX MPI_DOUBLE_COMPLEX MPI_COMPLEX16;
     Floating, Complex(LongDouble) => MPI_C_LONG_DOUBLE_COMPLEX MPI_CXX_LONG_DOUBLE_COMPLEX OMPI_MPI_LDBLCPLEX;
@@ -132,6 +132,7 @@ basics! {
     Logical, Real(U16) => MPI_LOGICAL2;
     Logical, Real(U32) => MPI_LOGICAL MPI_LOGICAL4;
     Logical, Real(U64) => MPI_LOGICAL8;
+    Logical, Real(I128) => MPI_LOGICAL16;
     Floating, Pair(F32, I32) => MPI_FLOAT_INT;
     Floating, Pair(F64, I32) => MPI_DOUBLE_INT;
     Floating, Pair(LongDouble, I32) => MPI_LONG_DOUBLE_INT;

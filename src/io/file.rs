@@ -83,7 +83,9 @@ fn flags_for(amode: i32) -> Result<(OFlags, OFlags)> {
     let has = |mode| amode & mode != 0;
     let refuse = |why| Err(error!(MPI_ERR_AMODE, "amode = {amode}: {why}"));
     let access = match amode & (MPI_MODE_RDONLY | MPI_MODE_WRONLY | MPI_MODE_RDWR) {
-        _ if !(0..2 * MPI_MODE_SEQUENTIAL).contains(&amode) => return refuse("it has a bit that is no mode"),
+        _ if !(0..2 * MPI_MODE_SEQUENTIAL.max(MPI_MODE_WRONLY)).contains(&amode) => {
+            return refuse("it has a bit that is no mode");
+        }
         MPI_MODE_RDONLY if has(MPI_MODE_CREATE | MPI_MODE_EXCL) => return refuse("a read-only file is not created"),
         MPI_MODE_RDWR if has(MPI_MODE_SEQUENTIAL) => return refuse("a sequential file is either read or written"),
         MPI_MODE_RDONLY => OFlags::RDONLY,

@@ -21,9 +21,9 @@ pub struct Param {
     pub name: &'static str,
     pub description: &'static str,
     /// Open MPI's older name for it, if any.
-    synonym: Option<&'static str>,
+    pub synonym: Option<&'static str>,
     /// A parameter whose default is a number takes only numbers.
-    default: &'static str,
+    pub default: &'static str,
     value: Guarded<RefCell<Option<Value>>>,
 }
 

@@ -19,7 +19,7 @@ use crate::object::Obj;
 use crate::{engine, rte};
 
 /// The argument is whether all the window's ranks share memory. Open MPI's other components go by the nearest of ours.
-static FRAMEWORK: Framework<bool, Osc> = Framework {
+pub static FRAMEWORK: Framework<bool, Osc> = Framework {
     filter: &params::OSC,
     verbose: &params::OSC_VERBOSE,
     components: &[

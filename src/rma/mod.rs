@@ -32,7 +32,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 
 pub use access::Site;
 pub use action::Action;
-pub use create::Source;
+pub use create::{FRAMEWORK, Source};
 use desk::Desk;
 pub use desk::LockKind;
 use epoch::{Epochs, Hold};
@@ -83,7 +83,7 @@ pub struct Facts {
 
 /// The components of the `osc` framework.
 #[derive(Clone, Copy, PartialEq)]
-enum Osc {
+pub enum Osc {
     Sm,
     Pt2pt,
 }

@@ -48,7 +48,7 @@ trait Runtime: Send + Sync {
     fn ask(&self, request: Request) -> io::Result<Answer>;
 }
 
-static FRAMEWORK: Framework<(), Job> = Framework {
+pub static FRAMEWORK: Framework<(), Job> = Framework {
     filter: &params::RTE,
     verbose: &params::RTE_VERBOSE,
     components: &[launcher::COMPONENT, singleton::COMPONENT],

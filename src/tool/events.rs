@@ -7,7 +7,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::Handles;
-use crate::consts::{MPI_T_CB_REQUIRE_NONE, MPI_T_CB_REQUIRE_THREAD_SAFE, MPI_T_ERR_INVALID_HANDLE};
+use crate::consts::*;
 use crate::error::Result;
 use crate::mca::event::{Event, Listener};
 use crate::sys;
@@ -34,11 +34,18 @@ pub type Notify = Rc<dyn Fn(usize, usize, i32, usize)>;
 /// It takes the handle and the level of safety.
 type Farewell = Box<dyn FnOnce(usize, i32)>;
 
+const SAFETIES: [i32; 4] = [
+    MPI_T_CB_REQUIRE_NONE,
+    MPI_T_CB_REQUIRE_MPI_RESTRICTED,
+    MPI_T_CB_REQUIRE_THREAD_SAFE,
+    MPI_T_CB_REQUIRE_ASYNC_SIGNAL_SAFE,
+];
+
 pub struct Registration {
     event: &'static Event,
     handle: usize,
     /// With their states, by level of safety.
-    callbacks: [RefCell<Option<(Notify, usize)>>; 4],
+    callbacks: [RefCell<Option<(Notify, usize)>>; SAFETIES.len()],
     pub on_drop: RefCell<Option<Notify>>,
     dropped: Cell<usize>,
     /// Called once it is stopped and no callback of it is running.
@@ -58,12 +65,15 @@ impl Registration {
     }
 
     pub fn callback(&self, safety: i32) -> Result<&RefCell<Option<(Notify, usize)>>> {
-        self.callbacks.get(safety as usize).ok_or_else(|| error!(MPI_T_ERR_INVALID, "{safety} is no level of safety"))
+        let found = SAFETIES.iter().position(|&level| level == safety).map(|index| &self.callbacks[index]);
+        found.ok_or_else(|| error!(MPI_T_ERR_INVALID, "{safety} is no level of safety"))
     }
 
     /// The least demanding callback that is at least that safe.
     fn safe_enough(&self, safety: i32) -> Option<(Notify, usize)> {
-        self.callbacks[safety as usize..].iter().find_map(|callback| callback.borrow().clone())
+        self.callbacks[SAFETIES.partition_point(|&level| level < safety)..]
+            .iter()
+            .find_map(|callback| callback.borrow().clone())
     }
 
     pub fn report_dropped(&self) {

@@ -52,7 +52,8 @@ impl<T> Handles<T> {
 
     /// `make` is told the handle.
     pub fn insert(&self, make: impl FnOnce(usize) -> Rc<T>) -> usize {
-        static LAST: Guarded<Cell<usize>> = Guarded::new(Cell::new(0));
+        // The standard ABI keeps lower numbers for constants.
+        static LAST: Guarded<Cell<usize>> = Guarded::new(Cell::new(4095));
         LAST.update(|last| last + 1);
         self.live.borrow_mut().insert(LAST.get(), make(LAST.get()));
         LAST.get()

@@ -27,7 +27,7 @@ pub enum Btl {
     Network(network::Starter),
 }
 
-static FRAMEWORK: Framework<Job, Btl> =
+pub static FRAMEWORK: Framework<Job, Btl> =
     Framework { filter: &params::BTL, verbose: &params::BTL_VERBOSE, components: &[sm::SELF, sm::SM, tcp::TCP] };
 
 static BTLS: Guarded<OnceCell<Vec<Btl>>> = Guarded::new(OnceCell::new());

@@ -7,8 +7,6 @@ use crate::api::datatype_lookup::named;
 use crate::api::prelude::*;
 use crate::tool::performance::{Reading, SESSIONS, Session, VARIABLES};
 
-const ALL_HANDLES: usize = usize::MAX;
-
 pub fn t_pvar_get_num(num_pvar: Out<usize>) -> Result<()> {
     num_pvar.set(VARIABLES.len())
 }
@@ -77,7 +75,7 @@ fn reading(session: MPI_T_pvar_session, handle: MPI_T_pvar_handle) -> Result<Rc<
 
 /// Changes one handle, or each one of the session that can be changed.
 fn change(session: MPI_T_pvar_session, handle: MPI_T_pvar_handle, how: impl Fn(&Reading) -> Result<()>) -> Result<()> {
-    if handle.address() != ALL_HANDLES {
+    if handle.address() != MPI_T_PVAR_ALL_HANDLES {
         return how(&*reading(session, handle)?);
     }
     SESSIONS.get(session.address())?.0.all().iter().filter(|it| !it.variable.is_level()).try_for_each(|it| how(it))
