@@ -19,12 +19,12 @@ printf '#!/bin/sh\nexec %s -F /run/ssh.conf "$@"\n' "$(command -v ssh)" >bin/ssh
 chmod +x bin/ssh
 PATH=$PWD/bin:$PATH
 
-open_mpi=("$open_mpirun" --allow-run-as-root --oversubscribe -x "LD_LIBRARY_PATH=$libdir/oxmpi")
-starts_jobs 4 "${open_mpi[@]}" -n 4
+open_mpi=("$open_mpirun" --allow-run-as-root -x "LD_LIBRARY_PATH=$libdir/oxmpi")
+starts_jobs 4 "${open_mpi[@]}" -H login:4 -n 4
 same "$(sorted "${open_mpi[@]}" -H h1:2,h2:2 --mca plm_rsh_no_tree_spawn 1 ./actor ring)" "0>1/2 1>2/2 2>3/2 3>0/2"
-same "$(sorted "${open_mpi[@]}" -n 1 ./actor place : -n 1 ./actor place)" "0/2:0 1/2:1"
-same "$("${open_mpi[@]}" -n 2 ./actor names)" "d e=f"
-exits 7 "${open_mpi[@]}" -n 2 ./actor abort 1 7
+same "$(sorted "${open_mpi[@]}" -H login:4 -n 1 ./actor place : -n 1 ./actor place)" "0/2:0 1/2:1"
+same "$("${open_mpi[@]}" -H login:4 -n 2 ./actor names)" "d e=f"
+exits 7 "${open_mpi[@]}" -H login:4 -n 2 ./actor abort 1 7
 
 starts_jobs 4 "$hydra" -n 4
 same "$(sorted "$hydra" -hosts h1,h2 -n 4 ./actor ring)" "0>1/2 1>2/2 2>3/2 3>0/2"

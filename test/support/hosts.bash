@@ -20,11 +20,11 @@ pretend_hosts() {
 }
 
 # isolate "$@": starts this script again in namespaces of its own, so call it first. All that it leaves running dies
-# with it. It is then the host "login", 10.77.0.254, on the bridge "switch".
+# with it. It is then the host "login", 10.77.0.254, on the bridge eth0.
 isolate() {
     local unshare=(unshare --net --uts --mount --pid --fork --kill-child --mount-proc)
     if [ -z "${HOSTS_ISOLATED:-}" ]; then
-        [ "$(id -u)" = 0 ] && "${unshare[@]}" ip link add switch type bridge 2>/dev/null || skip "no right to make namespaces"
+        [ "$(id -u)" = 0 ] && "${unshare[@]}" ip link add eth0 type bridge 2>/dev/null || skip "no right to make namespaces"
         # The first process there must reap orphans, and would ignore the test's signals.
         HOSTS_ISOLATED=1 exec "${unshare[@]}" bash -c 'bash "$@"; exit' - "$0" "$@"
     fi
@@ -34,7 +34,9 @@ isolate() {
     printf '127.0.0.1 localhost\n::1 localhost\n10.77.0.254 login\n' >/run/hosts
     mount --bind /run/hosts /etc/hosts
     hostname login
-    ip -batch - <<<$'link set lo up\nlink add switch type bridge\naddress add 10.77.0.254/24 dev switch\nlink set switch up'
+    # Elsewhere tests keep to loopback.
+    export OMPI_MCA_btl_tcp_if_include=eth0 FI_TCP_IFACE=eth0
+    ip -batch - <<<$'link set lo up\nlink add eth0 type bridge\naddress add 10.77.0.254/24 dev eth0\nlink set eth0 up'
 }
 
 # on_host HOST COMMAND...
@@ -48,7 +50,7 @@ wire_hosts() {
         touch "/run/uts-h$k"
         unshare --uts="/run/uts-h$k" hostname "h$k"
         ip netns add "h$k"
-        ip link add "to-h$k" up master switch type veth peer eth0 netns "h$k"
+        ip link add "to-h$k" up master eth0 type veth peer eth0 netns "h$k"
         on_host "h$k" ip -batch - <<<"link set lo up"$'\n'"address add 10.77.0.$k/24 dev eth0"$'\n'"link set eth0 up"
     done
 }
@@ -62,7 +64,7 @@ namespace_hosts() {
     for k in host user; do ssh-keygen -q -t ed25519 -N '' -f "/run/$k-key"; done
     echo "* $(cat /run/host-key.pub)" >/run/known-hosts
     printf '%s\n' 'HostKey /run/host-key' 'AuthorizedKeysFile /run/user-key.pub' 'StrictModes no' 'PasswordAuthentication no' \
-        'KbdInteractiveAuthentication no' 'MaxStartups 100' "SetEnv HOME=/run PATH=\"$PATH\"" >/run/sshd.conf
+        'KbdInteractiveAuthentication no' 'AllowUsers root' 'MaxStartups 100' "SetEnv HOME=/run PATH=\"$PATH\"" >/run/sshd.conf
     printf '%s\n' 'IdentityFile /run/user-key' 'IdentityAgent none' 'UserKnownHostsFile /run/known-hosts' 'BatchMode yes' \
         'KexAlgorithms curve25519-sha256' >/run/ssh.conf
     for k in $(seq "$1"); do

@@ -16,7 +16,7 @@ use crate::{about, helper, place, signals};
 
 /// One task, with all that the allocation has on its host, beside whatever else runs there.
 const SRUN_FLAGS: &str =
-    "--nodes=1 --ntasks=1 --ntasks-per-node=1 --overlap --whole --cpu-bind=none --mpi=none --export=ALL --quiet";
+    "--nodes=1 --ntasks=1 --ntasks-per-node=1 --overlap --whole --cpu-bind=none --mpi=none --export=ALL";
 
 pub struct Agent {
     pub wire: Wire<Order>,
