@@ -19,7 +19,7 @@ printf '#!/bin/sh\nexec %s -F /run/ssh.conf "$@"\n' "$(command -v ssh)" >bin/ssh
 chmod +x bin/ssh
 PATH=$PWD/bin:$PATH
 
-open_mpi=("$open_mpirun" --allow-run-as-root -x "LD_LIBRARY_PATH=$libdir/oxmpi")
+open_mpi=("$open_mpirun" --allow-run-as-root --bind-to none -x "LD_LIBRARY_PATH=$libdir/oxmpi")
 starts_jobs 4 "${open_mpi[@]}" -H login:4 -n 4
 same "$(sorted "${open_mpi[@]}" -H h1:2,h2:2 --mca plm_rsh_no_tree_spawn 1 ./actor ring)" "0>1/2 1>2/2 2>3/2 3>0/2"
 same "$(sorted "${open_mpi[@]}" -H login:4 -n 1 ./actor place : -n 1 ./actor place)" "0/2:0 1/2:1"
