@@ -6,8 +6,10 @@ use std::process::Command;
 
 use oxmpi_generator::Abi;
 
+const OFI_SHIM: &str = "src/transport/ofi/shim.c";
+
 fn main() {
-    for input in ["src/api", "src/abi/standard.txt", "src/op/wide_floats.c", "mpi.h.in", "ompi-compat"] {
+    for input in ["src/api", "src/abi/standard.txt", "src/op/wide_floats.c", OFI_SHIM, "mpi.h.in", "ompi-compat"] {
         println!("cargo::rerun-if-changed={input}");
     }
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
@@ -18,6 +20,13 @@ fn main() {
     oxmpi_generator::generate(wanted, Path::new("."), &out, &abi);
 
     cc::Build::new().file("src/op/wide_floats.c").flag("-fvisibility=hidden").compile("wide_floats");
+
+    // Only its headers are needed: the library is loaded when a job wants it.
+    println!("cargo::rustc-check-cfg=cfg(libfabric)");
+    if let Ok(found) = pkg_config::Config::new().atleast_version("1.13").cargo_metadata(false).probe("libfabric") {
+        cc::Build::new().file(OFI_SHIM).includes(found.include_paths).flag("-fvisibility=hidden").compile("ofi_shim");
+        println!("cargo::rustc-cfg=libfabric");
+    }
 
     // Only lld takes a second version script, which the cdylib needs to show the MPI_ names.
     if links_with_lld() {

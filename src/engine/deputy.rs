@@ -24,7 +24,7 @@ enum Next {
     Again,
     Tick,
     /// On the bell, with this ticket.
-    Nap(u32),
+    Nap(u32, Duration),
     Park,
 }
 
@@ -49,7 +49,7 @@ fn deputise(bell: &Bell) {
             match next {
                 Next::Again => {}
                 Next::Tick => thread::sleep(TICK),
-                Next::Nap(ticket) => bell.sleep(ticket, NAP),
+                Next::Nap(ticket, length) => bell.sleep(ticket, length),
                 Next::Park => break,
             }
             next = lock::borrow(|| round(bell)).unwrap_or(Next::Tick);
@@ -69,6 +69,5 @@ fn round(bell: &Bell) -> Next {
     if progress::activity() != before {
         return Next::Again;
     }
-    network::watch();
-    Next::Nap(ticket)
+    Next::Nap(ticket, if network::watch() { NAP } else { wait::LONGEST_BLIND_SLEEP })
 }

@@ -35,7 +35,7 @@ mod wire;
 pub use envelope::{Context, Envelope};
 pub use inbound::{Message, claim, probe, queue_depths, receive_directly};
 pub use outbound::{Outgoing, send_at_once};
-pub use peer::{has_gone, reach};
+pub use peer::{has_gone, line_to, reach};
 pub use progress::{bytes_moved, leave, nothing_arriving, open, stir};
 pub use request::{Driver, Request, Work};
 pub use status::Status;

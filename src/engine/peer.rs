@@ -54,6 +54,10 @@ pub fn reach(proc: Proc) -> Result<()> {
     Ok(())
 }
 
+pub fn line_to(proc: Proc) -> Option<&'static dyn Line> {
+    Peer::of(proc).endpoint.line()
+}
+
 pub fn has_gone(proc: Proc) -> bool {
     Peer::known(proc).is_some_and(Peer::has_gone)
 }

@@ -22,13 +22,14 @@ static CURSOR: Guarded<Cell<usize>> = Guarded::new(Cell::new(0));
 
 pub fn open(job: &'static Job) -> Result<()> {
     transport::open(job, deputy::summon)?;
+    network::set_active(true);
     wait::configure(job);
     Ok(())
 }
 
 /// Waits until this process could end, and lose nothing that it has sent.
 pub fn leave() {
-    network::all().for_each(Network::say_goodbye);
+    network::set_active(false);
     task::block_on(task::until(|| network::all().all(Network::is_drained)));
 }
 

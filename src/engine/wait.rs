@@ -18,6 +18,8 @@ const AWAKE: Duration = Duration::from_millis(2);
 const SLOW_YIELD: Duration = Duration::from_millis(1);
 const FIRST_SLEEP: Duration = Duration::from_micros(200);
 const LONGEST_SLEEP: Duration = Duration::from_millis(200);
+/// On a network that cannot wake it, a rank sleeps for a small part of what it has waited, and at most this long.
+pub const LONGEST_BLIND_SLEEP: Duration = Duration::from_millis(1);
 
 struct State {
     /// `None` until MPI is first initialised.
@@ -177,10 +179,11 @@ impl Sleep {
         Self { ticket: desk().bell.arm(), length: FIRST_SLEEP }
     }
 
-    fn doze(&mut self) {
+    fn doze(&mut self, since: Duration) {
         let bell = &desk().bell;
-        network::watch();
-        lock::unlocked(|| bell.sleep(self.ticket, self.length));
+        let blind = || ((sys::now() - since) / 32).min(LONGEST_BLIND_SLEEP);
+        let length = if network::watch() { self.length } else { blind() };
+        lock::unlocked(|| bell.sleep(self.ticket, length));
         let ticket = bell.arm();
         self.length = if ticket == self.ticket { LONGEST_SLEEP.min(4 * self.length) } else { FIRST_SLEEP };
         self.ticket = ticket;
@@ -220,7 +223,7 @@ impl Waiter {
     #[inline(never)]
     fn rest(&mut self) {
         if let Some(sleep) = &mut self.sleep {
-            return sleep.doze();
+            return sleep.doze(self.yielding_since);
         }
         let now = sys::now();
         if self.yielding_since.is_zero() {

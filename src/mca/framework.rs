@@ -25,16 +25,16 @@ pub struct Framework<A: 'static, M: 'static> {
 impl<A, M> Framework<A, M> {
     /// Opens the usable component of highest priority.
     pub fn select_best(&self, argument: &A) -> Result<M> {
-        let usable = self.usable(argument)?;
+        let usable = self.usable(argument, self.filter.text())?;
         for loser in &usable[1..] {
             self.trace(format_args!("closing {}", loser.names[0]));
         }
         self.open(usable[0], argument)
     }
 
-    /// Opens every usable component, best first.
-    pub fn select_all(&self, argument: &A) -> Result<Vec<M>> {
-        self.usable(argument)?.into_iter().map(|component| self.open(component, argument)).collect()
+    /// Opens every usable component, best first. `filter` is the parameter's value, or what overrides it.
+    pub fn select_all(&self, argument: &A, filter: String) -> Result<Vec<M>> {
+        self.usable(argument, filter)?.into_iter().map(|component| self.open(component, argument)).collect()
     }
 
     fn open(&self, component: &Component<A, M>, argument: &A) -> Result<M> {
@@ -43,8 +43,8 @@ impl<A, M> Framework<A, M> {
     }
 
     /// At least one component, best first.
-    fn usable(&self, argument: &A) -> Result<Vec<&Component<A, M>>> {
-        let (framework, filter) = (self.filter.name, self.filter.text());
+    fn usable(&self, argument: &A, filter: String) -> Result<Vec<&Component<A, M>>> {
+        let framework = self.filter.name;
         let mut usable = Vec::new();
         for component in self.components {
             let name = component.names[0];
@@ -69,14 +69,26 @@ impl<A, M> Framework<A, M> {
     }
 
     fn trace(&self, step: fmt::Arguments) {
-        if self.verbose.number() > 0 {
-            eprintln!("[{}:{}] mca: {}: {step}", crate::sys::host_name(), std::process::id(), self.filter.name);
+        self.filter.trace(self.verbose.number(), step);
+    }
+}
+
+/// For a parameter that filters components.
+impl Param {
+    /// Whether it asks for a component by name.
+    pub fn names(&self, component: &str) -> bool {
+        !admits(&self.text(), &[]) && admits(&self.text(), &[component])
+    }
+
+    pub fn trace(&self, verbosity: u64, step: fmt::Arguments) {
+        if verbosity > 0 {
+            eprintln!("[{}:{}] mca: {}: {step}", crate::sys::host_name(), std::process::id(), self.name);
         }
     }
 }
 
 /// Names of components that we do not have are no error: job scripts are full of them.
-fn admits(filter: &str, names: &[&str]) -> bool {
+pub fn admits(filter: &str, names: &[&str]) -> bool {
     let (list, excluding) = filter.strip_prefix('^').map_or((filter, filter.is_empty()), |list| (list, true));
     list.split(',').any(|entry| names.iter().any(|name| entry.trim().eq_ignore_ascii_case(name))) != excluding
 }

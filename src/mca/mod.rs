@@ -6,7 +6,7 @@ pub mod params;
 
 use std::cell::RefCell;
 
-pub use framework::{Component, Framework};
+pub use framework::{Component, Framework, admits};
 
 use crate::error::Result;
 use crate::sys::lock::Guarded;

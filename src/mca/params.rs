@@ -35,6 +35,16 @@ params! {
     TCP_PORTS: "btl_tcp_port_range_v4" = "65536";
     /// After how many seconds without an answer a peer counts as unreachable.
     TCP_TIMEOUT: "btl_tcp_timeout" = "30";
+    /// With cm here and ofi in mtl, libfabric carries all traffic.
+    PML: "pml" = "";
+    /// Whether libfabric may be used between hosts: ofi, or ^ofi.
+    MTL: "mtl" = "";
+    /// Above 0, print the choice of a libfabric provider.
+    MTL_VERBOSE: "mtl_base_verbose" = "0";
+    /// The libfabric providers that may be used.
+    OFI_INCLUDE: "mtl_ofi_provider_include" or "opal_common_ofi_provider_include" = "";
+    /// The libfabric providers that may not be used.
+    OFI_EXCLUDE: "mtl_ofi_provider_exclude" or "opal_common_ofi_provider_exclude" = "";
     /// The components that may serve windows: a list to keep, or ^ and a list to drop.
     OSC: "osc" = "";
     /// Above 0, print each step of the choice of a window's component.

@@ -190,10 +190,15 @@ impl Win {
     /// `origin` is the site's address at the target.
     fn queue(&self, operation: Operation, origin: usize) -> Result<()> {
         let Operation { action, site, operand, result, len } = operation;
-        if let Some(start) = operation.contiguous(origin).filter(|_| self.component == Osc::Sm && !action.atomic)
+        if let Some(start) = operation.contiguous(origin).filter(|_| !action.atomic)
             && let Some(local) = if action.fetches { result } else { operand }.contiguous()
             // SAFETY: the site has been checked, and so has the length of the buffer.
-            && unsafe { self.copy_if_long(site.rank, action, local, start, len) }
+            && unsafe {
+                match self.component {
+                    Osc::Sm => self.copy_if_long(site.rank, action, local, start, len),
+                    Osc::Pt2pt => self.copy_over_fabric(site.rank, action, local, start, len),
+                }
+            }
         {
             return Ok(());
         }

@@ -1,5 +1,6 @@
 //! Making and freeing windows. Each rank tells all others, on a card, where its memory, desk and tray are.
 
+use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
 
 use super::desk::Desk;
@@ -16,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::info::Info;
 use crate::mca::{Component, Framework, params};
 use crate::object::Obj;
+use crate::transport::network::{self, Landing};
 use crate::{engine, rte};
 
 /// The argument is whether all the window's ranks share memory. Open MPI's other components go by the nearest of ours.
@@ -53,6 +55,7 @@ struct Card {
     memory: Share,
     desk: Share,
     tray: Share,
+    landing: Option<Landing>,
     /// The class of the error that keeps this rank from joining, or zero.
     error: i32,
     wants_messages: u16,
@@ -79,6 +82,7 @@ struct Draft<'a> {
     info: Option<&'a Info>,
     /// The first is the desk.
     blocks: Vec<Block>,
+    registration: Option<Box<dyn Any>>,
 }
 
 impl Draft<'_> {
@@ -113,7 +117,11 @@ impl Draft<'_> {
             shares = tray.region != 0;
         }
         let (wants_messages, allows_gaps) = ((!shares).into(), allows_gaps.into());
-        Ok(Card { base, size, unit, memory, desk, tray, error: 0, wants_messages, allows_gaps })
+        let mut networks = network::all().filter(|_| !local && size > 0 && self.source != Source::Shared);
+        // SAFETY: the memory outlasts the window.
+        let (landing, registration) = networks.find_map(|it| unsafe { it.expose(base as *mut u8, size) }).unzip();
+        self.registration = registration;
+        Ok(Card { base, size, unit, memory, desk, tray, landing, error: 0, wants_messages, allows_gaps })
     }
 
     /// Rank 0 allocates for all. The parts follow one another, or each starts a page if all allow gaps.
@@ -154,6 +162,7 @@ impl Draft<'_> {
             unit: card.unit,
             hold: Cell::new(Hold::None),
             base: card.base,
+            landing: card.landing,
             memory,
             desk: if is_own { Some(View::local(self.blocks[0].start())) } else { view(card.desk) },
             tray: view(card.tray),
@@ -167,7 +176,7 @@ impl Win {
     pub fn create(comm: &Comm, source: Source, size: isize, unit: isize, info: Option<&Info>) -> Result<Obj<Self>> {
         comm.require_intra()?;
         let (team, hints) = (comm.private_team()?, Hints::new(info));
-        let mut draft = Draft { team: &team, source, info, blocks: Vec::new() };
+        let mut draft = Draft { team: &team, source, info, blocks: Vec::new(), registration: None };
         let cards = exchange(&team, draft.card(size, unit, hints.allows_gaps()))?;
         // The view keeps the memory at the address that our card gives.
         let (cards, _view) = if source == Source::Shared { draft.share_memory(cards)? } else { (cards, None) };
@@ -186,6 +195,7 @@ impl Win {
         let (name, epochs, unsettled, unsent, unfenced, closing) = Default::default();
         let win = Obj::new(Self {
             blocks: RefCell::new(draft.blocks),
+            registration: RefCell::new(draft.registration),
             handler: HandlerSlot::fatal(),
             facts: Facts { base, size, unit, flavor, model: MPI_WIN_UNIFIED },
             exposed: if source == Source::Attached { Exposed::default() } else { Exposed::fixed(base, size as usize) },
@@ -210,6 +220,7 @@ impl Win {
         let completed = self.quiesce();
         self.closing.set(true);
         engine::poll(|| true);
+        self.registration.take();
         self.blocks.take();
         completed
     }

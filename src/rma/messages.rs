@@ -8,13 +8,17 @@ use std::collections::VecDeque;
 
 use super::batch::{Batch, ROOM, Record};
 use super::link::Link;
-use super::{LockKind, Win};
+use super::{Action, LockKind, Win};
 use crate::buffer::Buffer;
 use crate::coll::Channel;
 use crate::consts::MPI_ANY_SOURCE;
 use crate::engine::{self, Request, until};
 use crate::object::Obj;
+use crate::sys::process::Direction;
 use crate::sys::scratch::Scratch;
+
+/// From here a copy by the fabric is worth its round trip.
+const LONG: usize = 16 << 10;
 
 /// The messages on a window's team. With either component, the last two open and close `MPI_Win_start` epochs.
 #[derive(Clone, Copy)]
@@ -91,6 +95,28 @@ impl Win {
 
     pub(super) fn receive(&self, from: i32, tag: Tag, buffer: Buffer) -> Obj<Request> {
         Request::receive(self.team.pattern(Channel::User, from, tag as i32), buffer, None)
+    }
+
+    /// Does a long put or get at once, if the network can reach the target's memory.
+    ///
+    /// # Safety
+    /// `len` bytes at `local` are the origin's buffer, and those at `remote` are in the target's window.
+    pub(super) unsafe fn copy_over_fabric(
+        &self,
+        rank: usize,
+        action: Action,
+        local: *mut u8,
+        remote: usize,
+        len: usize,
+    ) -> bool {
+        let target = &self.targets[rank];
+        let started = target.landing.filter(|_| len >= LONG).and_then(|[start, key]| {
+            let direction = if action.fetches { Direction::Read } else { Direction::Write };
+            let landing = [start + (remote - target.base) as u64, key];
+            // SAFETY: by the contract, since we wait for the end.
+            unsafe { engine::line_to(self.team.group.proc(rank))?.access(direction, local, len, landing) }
+        });
+        started.map(|done| engine::block_on(until(|| done.get()))).is_some()
     }
 
     /// Sends the batch for `rank`, unless there is nothing to say.

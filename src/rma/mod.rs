@@ -6,7 +6,8 @@
 //! sm     allocated by MPI              the same, through a mapping                        access
 //! sm     the program's own             a batch, which the target takes from its tray,     courier
 //!                                      or else the origin applies by the kernel's copy
-//! pt2pt  any                           a batch, as a message with a reply                 messages
+//! pt2pt  any                           a batch, as a message with a reply,                messages
+//!                                      or a long copy by the fabric
 //! ```
 //!
 //! Whoever applies an accumulate holds the update lock on the target's [`desk`], so all are atomic with one
@@ -28,6 +29,7 @@ mod messages;
 mod service;
 mod tray;
 
+use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
 
 pub use access::Site;
@@ -45,6 +47,7 @@ use crate::coll::Team;
 use crate::engine;
 use crate::errhandler::HandlerSlot;
 use crate::object::class;
+use crate::transport::network::Landing;
 use crate::transport::sm::node;
 
 pub struct Win {
@@ -66,6 +69,8 @@ pub struct Win {
     /// A window that every rank reaches by loads and stores has none, and costs other calls nothing.
     has_service: bool,
     closing: Cell<bool>,
+    /// While it lasts, a fabric may reach our memory.
+    registration: RefCell<Option<Box<dyn Any>>>,
     /// Our desk, tray and memory.
     blocks: RefCell<Vec<Block>>,
 }
@@ -97,6 +102,8 @@ struct Target {
     hold: Cell<Hold>,
     /// The base in its own address space.
     base: usize,
+    /// How a fabric names the base, if one can reach it.
+    landing: Option<Landing>,
     memory: Option<View>,
     desk: Option<View>,
     tray: Option<View>,

@@ -23,7 +23,7 @@ impl Variable {
     }
 }
 
-pub static VARIABLES: [Variable; 5] = [
+pub static VARIABLES: [Variable; 6] = [
     Variable {
         name: "pml_posted_recvq_length",
         description: "How many receives wait for a message, those of the library's own operations included.",
@@ -53,6 +53,12 @@ pub static VARIABLES: [Variable; 5] = [
         description: "The bytes of the frames that this process has sent over TCP.",
         class: MPI_T_PVAR_CLASS_AGGREGATE,
         sample: || engine::bytes_moved("tcp"),
+    },
+    Variable {
+        name: "btl_ofi_bytes_moved",
+        description: "The bytes that this process has sent, written or read through libfabric.",
+        class: MPI_T_PVAR_CLASS_AGGREGATE,
+        sample: || engine::bytes_moved("ofi"),
     },
 ];
 

@@ -3,8 +3,9 @@
 //! This file is the BML: it makes a peer's [`Endpoint`] on first use, over the best BTL that reaches it.
 
 mod endpoint;
-mod lookout;
 pub mod network;
+#[cfg(libfabric)]
+mod ofi;
 pub mod sm;
 mod tcp;
 
@@ -27,8 +28,17 @@ pub enum Btl {
     Network(network::Starter),
 }
 
-pub static FRAMEWORK: Framework<Job, Btl> =
-    Framework { filter: &params::BTL, verbose: &params::BTL_VERBOSE, components: &[sm::SELF, sm::SM, tcp::TCP] };
+pub static FRAMEWORK: Framework<Job, Btl> = Framework {
+    filter: &params::BTL,
+    verbose: &params::BTL_VERBOSE,
+    components: &[
+        sm::SELF,
+        sm::SM,
+        #[cfg(libfabric)]
+        ofi::OFI,
+        tcp::TCP,
+    ],
+};
 
 static BTLS: Guarded<OnceCell<Vec<Btl>>> = Guarded::new(OnceCell::new());
 
@@ -37,7 +47,8 @@ pub fn open(job: &'static Job, on_backlog: fn()) -> Result<()> {
     if BTLS.get().is_some() {
         return Ok(());
     }
-    let btls = FRAMEWORK.select_all(job)?;
+    ensure!(cfg!(libfabric) || !is_cm(), MPI_ERR_OTHER, "mtl = ofi: oxmpi was built without libfabric's headers");
+    let btls = FRAMEWORK.select_all(job, if is_cm() { "self,ofi".into() } else { params::BTL.text() })?;
     sm::node::attach(job)?;
     let starters = BTLS.get_or_init(|| btls).iter().filter_map(|btl| match btl {
         Btl::Network(starter) => Some(*starter),
@@ -48,6 +59,11 @@ pub fn open(job: &'static Job, on_backlog: fn()) -> Result<()> {
         job.publish_card(network::own_card()?)?;
     }
     Ok(())
+}
+
+/// Whether the parameters say, in Open MPI's way, that libfabric is to carry everything.
+fn is_cm() -> bool {
+    params::PML.names("cm") && params::MTL.names("ofi")
 }
 
 pub fn shares_memory(peer: Proc) -> bool {

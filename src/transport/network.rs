@@ -3,6 +3,7 @@
 //! A process starts its networks when it first needs one, and sums up its addresses on a *card*. The card holds a
 //! secret too, so only those who were given it can connect. A pair uses the best network that is on both cards.
 
+use std::any::Any;
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
@@ -14,12 +15,13 @@ use crate::error::Result;
 use crate::mca::params;
 use crate::proc::{Name, Proc};
 use crate::sys::lock::Guarded;
+use crate::sys::process::Direction;
 use crate::{rte, sys};
 
 /// Open MPI sends this much over TCP without waiting for a receive.
 pub const LONGEST_FRAME: usize = 64 << 10;
 
-/// How the sender of a bulk names the memory that [`Line::expect`] prepared.
+/// How a peer names memory that has been prepared for it: an address, to which offsets may be added, and a key.
 pub type Landing = [u64; 2];
 
 /// The connection to one peer. Frames and bulks arrive in the order that they were sent.
@@ -43,6 +45,14 @@ pub trait Line {
     /// The memory must stay valid until the peer has had that frame.
     unsafe fn deliver(&self, header: Header, from: *const u8, len: usize, landing: Landing);
 
+    /// Starts a copy to or from memory that the peer has [exposed](Network::expose). The flag is set at its end.
+    ///
+    /// # Safety
+    /// The local memory must stay valid until then.
+    unsafe fn access(&self, _: Direction, _local: *mut u8, _len: usize, _remote: Landing) -> Option<Rc<Cell<bool>>> {
+        None
+    }
+
     /// Whether the peer has gone, and all its frames have been consumed.
     fn is_closed(&self) -> bool;
 }
@@ -62,8 +72,17 @@ pub trait Network {
     fn dial(&self, peer: Proc, address: &[u8], secret: &Secret) -> Result<Option<Rc<dyn Line>>>;
     /// Sends what it can of the backlog, and finds out which lines have frames.
     fn poll(&self, hear: &mut dyn FnMut(News));
-    /// Has this rank's bell rung when a poll would next find work.
-    fn watch(&self);
+    /// Has this rank's bell rung when a poll would next find work. Returns false if it cannot.
+    fn watch(&self) -> bool;
+
+    /// Lets peers [`Line::access`] memory, if this network can, until the second value is dropped.
+    ///
+    /// # Safety
+    /// The memory must stay valid until then.
+    unsafe fn expose(&self, _start: *mut u8, _len: usize) -> Option<(Landing, Box<dyn Any>)> {
+        None
+    }
+
     fn has_backlog(&self) -> bool;
     /// Tells the peers that this process may now end.
     fn say_goodbye(&self);
@@ -117,6 +136,8 @@ struct Started {
 
 static STARTERS: Guarded<OnceCell<Vec<Starter>>> = Guarded::new(OnceCell::new());
 static STARTED: Guarded<OnceCell<Started>> = Guarded::new(OnceCell::new());
+static HAS_LEFT: Guarded<Cell<bool>> = Guarded::new(Cell::new(false));
+static WITHDRAWN: Guarded<Cell<bool>> = Guarded::new(Cell::new(false));
 static ON_BACKLOG: Guarded<Cell<fn()>> = Guarded::new(Cell::new(|| ()));
 
 pub(super) fn prepare(starters: Vec<Starter>, on_backlog: fn()) {
@@ -158,8 +179,11 @@ pub(super) fn dial(peer: Proc) -> Result<Rc<dyn Line>> {
         Some(card) => card.to_vec(),
     };
     let card: Card = postcard::from_bytes(&card).map_err(|_| unreached())?;
+    let mut ours = ours.clone();
+    // TCP can tell when the process of another job has gone.
+    ours.sort_by_key(|&(name, _)| peer.is_foreign() && name != "tcp");
     for (name, network) in ours {
-        if let Some((_, address)) = card.addresses.iter().find(|(theirs, _)| theirs == name)
+        if let Some((_, address)) = card.addresses.iter().find(|(theirs, _)| *theirs == name)
             && let Some(line) = network
                 .dial(peer, address, &card.secret)
                 .map_err(|error| error.about(format_args!("cannot reach {peer} on {} by {name}", card.host)))?
@@ -177,11 +201,26 @@ pub fn is_in_use() -> bool {
 
 /// The networks that have been started.
 pub fn all() -> impl Iterator<Item = &'static dyn Network> {
-    STARTED.get().into_iter().flat_map(|started| &started.networks).map(|&(_, network)| network)
+    STARTED.get().filter(|_| !WITHDRAWN.get()).into_iter().flat_map(|it| &it.networks).map(|&(_, network)| network)
 }
 
-pub fn watch() {
-    all().for_each(Network::watch);
+/// Ends the use of all networks as the process exits, unless an exit handler may yet call MPI.
+#[cfg(libfabric)]
+pub(super) fn withdraw() -> bool {
+    WITHDRAWN.set(HAS_LEFT.get());
+    WITHDRAWN.get()
+}
+
+/// Notes whether MPI is in use.
+pub fn set_active(active: bool) {
+    if !HAS_LEFT.replace(!active) && !active {
+        all().for_each(Network::say_goodbye);
+    }
+}
+
+/// Returns whether a rank may sleep until its bell rings.
+pub fn watch() -> bool {
+    all().fold(true, |rings, network| network.watch() & rings)
 }
 
 pub fn has_backlog() -> bool {

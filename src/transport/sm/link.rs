@@ -29,6 +29,10 @@ pub struct Header {
     pub words: [u64; 2],
 }
 
+impl Header {
+    pub const BLANK: Self = Self { kind: 0, words: [0; 2] };
+}
+
 #[derive(Clone, Copy)]
 pub struct Frame {
     pub header: Header,

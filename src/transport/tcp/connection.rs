@@ -181,7 +181,7 @@ impl Connection {
     pub fn say_goodbye(&self) {
         self.end_burst();
         if self.bulk.get().is_empty() {
-            self.push(Header { kind: 0, words: [0; 2] }, GOODBYE | HURRY, &[]);
+            self.push(Header::BLANK, GOODBYE | HURRY, &[]);
         }
     }
 

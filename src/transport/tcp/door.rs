@@ -16,8 +16,8 @@ use rustix::io::Errno;
 
 use super::dial;
 use super::handshake::{self, Challenge, Hello, Talk, Verdict};
+use super::lookout::Lookout;
 use crate::proc::Name;
-use crate::transport::lookout::Lookout;
 use crate::transport::network::{self, Secret};
 use crate::{rte, sys};
 
@@ -106,7 +106,7 @@ impl Door {
             files.extend((!is_full).then(|| PollFd::new(listener, PollFlags::IN)));
             // Whatever ends the wait, we look at everything.
             let _ = poll(&mut files, (GRACE / 16).try_into().ok().filter(|_| is_full).as_ref());
-            self.lookout.report(Some(Duration::ZERO));
+            self.lookout.report();
 
             for mut caller in std::mem::take(&mut callers) {
                 match caller.talk.hear() {

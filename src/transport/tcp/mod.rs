@@ -9,6 +9,7 @@ mod dial;
 mod door;
 mod handshake;
 mod inbox;
+mod lookout;
 
 use std::cell::{Cell, RefCell};
 use std::io;
@@ -127,12 +128,13 @@ impl Network for &'static Tcp {
         }
     }
 
-    fn watch(&self) {
+    fn watch(&self) -> bool {
         self.door.watch(&self.readiness);
         if sys::now() - self.checked.get() >= CHECK_UP {
             self.checked.set(sys::now());
             self.connections.borrow().iter().for_each(|(_, connection)| connection.check_pulse());
         }
+        true
     }
 
     fn has_backlog(&self) -> bool {

@@ -4,12 +4,11 @@ use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::sync::atomic::Ordering::SeqCst;
-use std::time::Duration;
 
 use rustix::event::epoll::{self, EventData, EventFlags};
 
-use super::sm::node::{self, Bell};
 use crate::rte;
+use crate::transport::sm::node::{self, Bell};
 
 pub struct Lookout {
     set: OwnedFd,
@@ -29,10 +28,10 @@ impl Lookout {
         watched.unwrap_or_else(|cause| rte::abort(1, format_args!("cannot wait for the network: {cause}")));
     }
 
-    /// The thread's part: rings if a watched file is readable within that time.
-    pub fn report(&self, within: Option<Duration>) {
-        let (mut events, within) = ([MaybeUninit::uninit(); 4], within.and_then(|time| time.try_into().ok()));
-        if epoll::wait(&self.set, &mut events, within.as_ref()).is_ok_and(|(events, _)| !events.is_empty()) {
+    /// The thread's part: rings if a watched file has become readable.
+    pub fn report(&self) {
+        let mut events = [MaybeUninit::uninit(); 4];
+        if epoll::wait(&self.set, &mut events, Some(&Default::default())).is_ok_and(|(events, _)| !events.is_empty()) {
             self.ring();
         }
     }
