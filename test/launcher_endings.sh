@@ -31,15 +31,15 @@ exits 110 mpirun -n 2 --timeout 1 sh -c 'trap "" TERM; sleep 100'
 ends_on() {
     : >pids
     mpirun -n 3 "${@:3}" >pids &
-    local launcher=$! status=0 pid
+    local launcher=$! pid
     eventually has_lines pids 3
     while read -r pid; do
         same "$(grep ' rw-s ' "/proc/$pid/maps" | grep -vc /memfd:)" 0
     done <pids
+    same "$(ss -Htuanp | grep -cE "pid=($launcher|$(paste -sd '|' pids)),")" 0
     kill "-$1" $launcher
-    wait $launcher || status=$?
-    same $status "$2"
-    while read -r pid; do eventually is_gone "$pid"; done <pids
+    ends_with "$2" $launcher
+    all_go pids
 }
 ends_on TERM 143 ./actor hang
 ends_on KILL 137 ./actor hang

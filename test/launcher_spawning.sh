@@ -43,3 +43,6 @@ contains "$output" "killed by signal 9"
 eventually has_lines pids 2
 kill -KILL $!
 all_go pids
+
+# The universe holds at least all that are running.
+same "$(mpirun -H localhost ./actor spawn 1 -- sh -c 'echo $OMPI_UNIVERSE_SIZE && exec ./actor quiet')" 2

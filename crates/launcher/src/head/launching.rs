@@ -86,7 +86,8 @@ impl Head {
 
     fn launch(&mut self, wish: &Wish) -> io::Result<()> {
         let busy = self.jobs.values().flat_map(|job| &job.ranks).filter(|rank| rank.alive).map(|rank| rank.host);
-        let places = place::ranks(&wish.demands, &self.hosts, busy)?;
+        let places = place::ranks(&wish.demands, &self.hosts, busy.clone())?;
+        let universe = self.hosts.universe().max(busy.count() + places.len()) as u32;
         let (mut parts, mut counts) = (BTreeMap::<_, Vec<Seat>>::new(), vec![0; wish.demands.len()]);
         for (host, seat) in &places {
             parts.entry(*host).or_default().push(seat.clone());
@@ -115,7 +116,7 @@ impl Head {
             job: self.last_job,
             id: oxmpi_runtime::random()?,
             hosts: places.iter().map(number).collect(),
-            universe: self.hosts.universe().max(places.len()) as u32,
+            universe,
             parent: wish.parent.as_ref().map(|(_, port)| port.clone()),
             may_bind: is_first && wish.demands.iter().all(Demand::leaves_binding_open),
             reader,
