@@ -14,7 +14,7 @@ mpicc "${strict[@]}" "$support/actor.c" -o actor
 same "$(sorted mpirun hostname)" "h1 h2 h3"
 same "$(sorted mpirun -H login,h1:2,h2 ./actor ring)" "0>1/2 1>2/2 2>3/1 3>0/1"
 same "$(sorted mpirun -H h1 ./actor spawn 2 host h2,h3 -- ./actor ring)" "0>1/1 1>0/1"
-text='a b;$(false) "c"=* \'"'"
+text=$'a b;$(false) "c"=* \\\''
 same "$(echo in | mpirun -n 1 -x "A=$text" sh -c 'echo "$A|$0|$(cat)"' "$text")" "$text|$text|in"
 exits 1 mpirun -H h1,nobody@h2 sleep 100
 contains "$output" "Permission denied"

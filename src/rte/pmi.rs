@@ -121,7 +121,7 @@ impl Store for Pmi {
     }
 
     fn abort(&self, code: i32) {
-        // Hydra drops the output that it has not read when it hears this.
+        // The launcher may act on this before it has read our last words.
         std::thread::sleep(Duration::from_millis(20));
         let _ = self.send(&format!("abort exitcode={code}"));
     }

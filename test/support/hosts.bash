@@ -24,7 +24,7 @@ pretend_hosts() {
 isolate() {
     local unshare=(unshare --net --uts --mount --pid --fork --kill-child --mount-proc)
     if [ -z "${HOSTS_ISOLATED:-}" ]; then
-        [ "$(id -u)" = 0 ] && "${unshare[@]}" ip link add eth0 type bridge 2>/dev/null || skip "no right to make namespaces"
+        "${unshare[@]}" ip link add eth0 type bridge 2>/dev/null || skip "no right to make namespaces"
         # The first process there must reap orphans, and would ignore the test's signals.
         HOSTS_ISOLATED=1 exec "${unshare[@]}" bash -c 'bash "$@"; exit' - "$0" "$@"
     fi
@@ -58,7 +58,7 @@ wire_hosts() {
 # namespace_hosts N, after isolate: wired hosts, each with an sshd that takes only a key made here.
 namespace_hosts() {
     local k
-    [ -x /usr/sbin/sshd ] && command -v ssh >/dev/null || skip "no sshd (package openssh-server)"
+    [ -x /usr/sbin/sshd ] || skip "no sshd (package openssh-server)"
     wire_hosts "$1"
     list_hosts "$1"
     for k in host user; do ssh-keygen -q -t ed25519 -N '' -f "/run/$k-key"; done

@@ -1,6 +1,7 @@
 //! Writes the ranks' output in whole lines, on a thread of its own so that a slow reader delays nothing else.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Write};
 use std::os::fd::BorrowedFd;
@@ -131,10 +132,10 @@ impl Sink {
 
     fn save(&mut self, source @ (who, stream): Source, text: &[u8]) -> io::Result<()> {
         let Some((folder, _)) = &self.folder else { return Ok(()) };
-        if !self.files.contains_key(&source) {
+        if let Entry::Vacant(entry) = self.files.entry(source) {
             let folder = folder.join(format!("{}/rank.{}", who.job, who.rank));
             let file = fs::create_dir_all(&folder).and_then(|()| File::create(folder.join(name_of(stream))));
-            self.files.insert(source, file.map_err(about(folder.display()))?);
+            entry.insert(file.map_err(about(folder.display()))?);
         }
         (&self.files[&source]).write_all(text)
     }
