@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.18)
+project(clients C CXX Fortran)
+
+set(MPI_DETERMINE_LIBRARY_VERSION ON)
+find_package(MPI 5.0 REQUIRED COMPONENTS C CXX Fortran)
+if(NOT (MPI_Fortran_HAVE_F77_HEADER AND MPI_Fortran_HAVE_F90_MODULE AND MPI_Fortran_HAVE_F08_MODULE))
+  message(FATAL_ERROR "a Fortran binding was not found")
+endif()
+
+enable_testing()
+foreach(pair C:c CXX:cpp Fortran:f90)
+  string(REPLACE ":" ";" pair ${pair})
+  list(GET pair 0 language)
+  list(GET pair 1 suffix)
+  add_executable(${suffix} sum.${suffix})
+  target_link_libraries(${suffix} MPI::MPI_${language})
+  add_test(NAME ${suffix} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3 $<TARGET_FILE:${suffix}>)
+endforeach()
