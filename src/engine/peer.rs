@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 
+use super::hoard::Account;
 use super::inbound::Assembly;
 use super::request::Request;
 use super::transfer::{Pulls, Stream};
@@ -28,6 +29,7 @@ pub struct Peer {
     pub streams: RefCell<VecDeque<Stream>>,
     pub assembly: RefCell<Option<Assembly>>,
     pub pulls: RefCell<Pulls>,
+    pub account: Account,
 }
 
 pub struct Peers {
@@ -52,6 +54,10 @@ pub fn reach(proc: Proc) -> Result<()> {
     Ok(())
 }
 
+pub fn has_gone(proc: Proc) -> bool {
+    Peer::known(proc).is_some_and(Peer::has_gone)
+}
+
 impl Peer {
     #[inline(always)]
     pub fn known(proc: Proc) -> Option<&'static Self> {
@@ -70,9 +76,19 @@ impl Peer {
     }
 
     pub fn adopt(proc: Proc, endpoint: Endpoint) -> &'static Self {
-        let (held_up, listed, controls, sends, streams, assembly, pulls) = Default::default();
-        let peer =
-            Box::leak(Box::new(Self { proc, endpoint, held_up, listed, controls, sends, streams, assembly, pulls }));
+        let (held_up, listed, controls, sends, streams, assembly, pulls, account) = Default::default();
+        let peer = Box::leak(Box::new(Self {
+            proc,
+            endpoint,
+            held_up,
+            listed,
+            controls,
+            sends,
+            streams,
+            assembly,
+            pulls,
+            account,
+        }));
         let mut by_proc = PEERS.by_proc.borrow_mut();
         if by_proc.len() <= proc.index() {
             by_proc.resize(proc.index() + 1, None);
