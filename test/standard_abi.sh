@@ -16,7 +16,7 @@ done
 same "$(nm -D "$libdir/libmpi_abi.so.1" | grep -ci ' ompi_')" 0
 same "$(mpicc_abi -E -dM "$example" | grep -c 'OPEN_MPI\|OMPI_MAJOR')" 0
 
-for name in abi_queries arguments attr comm datatype environment errors handles info io_files io_representations \
+for name in abi_ arguments attr comm datatype environment errors handles info io_files io_representations \
     p2p_buffered requests rma_errors rma_windows session status tool topo; do
     MPICC=mpicc_abi MPIRUN=mpirun TEST_RANKS='' "$source_tree/test/run" "$name"
 done
