@@ -20,7 +20,7 @@ same "$(./configured)" "$answer"
 same "$(pkg-config --modversion mpi-cxx)" 5.0.11
 
 same "$(mpicc --showme:compile)" "-I$includedir"
-same "$(mpicc -showme:link)" "-L$libdir -Wl,-rpath,$libdir -lmpi"
+same "$(mpicc -showme:link)" "-L$libdir -Wl,-rpath,$libdir -Wl,--enable-new-dtags -lmpi"
 same "$(OMPI_CC=other OMPI_CFLAGS=-O9 mpicc -c -show a.c)" "other -c a.c -I$includedir -O9"
 contains "$(mpicxx --showme:version)" "Open MPI 5.0.11"
 exits 0 mpicc -v
