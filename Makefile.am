@@ -116,7 +116,7 @@ uninstall-local: uninstall-fortran
 
 # A private installation, for the tests. `make check TESTS_MATCHING=p2p` runs some of them.
 staged_bin = $(abs_builddir)/stage$(bindir)
-.PHONY: stage example benchmark check-mpi4py check-clients check-standard-abi check-installing
+.PHONY: stage example benchmark check-mpi4py check-aarch64 check-clients check-standard-abi check-installing
 stage: all
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) --silent install DESTDIR='$(abs_builddir)/stage'
 
@@ -131,7 +131,7 @@ check-local: stage
 check-mpi4py: stage
 	MPI_BIN='$(staged_bin)' $(srcdir)/test/suites/mpi4py target/mpi4py
 
-check-clients check-standard-abi: stage
+check-aarch64 check-clients check-standard-abi: stage
 	MPI_BIN='$(staged_bin)' $(srcdir)/test/suites/$(@:check-%=%) target/$(@:check-%=%)
 
 check-installing: distcheck
