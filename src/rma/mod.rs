@@ -6,7 +6,8 @@
 //! sm     allocated by MPI              the same, through a mapping                        access
 //! sm     the program's own             a batch, which the target takes from its tray,     courier
 //!                                      or else the origin applies by the kernel's copy
-//! pt2pt  any                           a batch, as a message with a reply                 messages
+//! pt2pt  any                           a batch, as a message with a reply,                messages
+//!                                      or a long copy by the fabric
 //! ```
 //!
 //! Whoever applies an accumulate holds the update lock on the target's [`desk`], so all are atomic with one
@@ -28,11 +29,12 @@ mod messages;
 mod service;
 mod tray;
 
+use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
 
 pub use access::Site;
 pub use action::Action;
-pub use create::Source;
+pub use create::{FRAMEWORK, Source};
 use desk::Desk;
 pub use desk::LockKind;
 use epoch::{Epochs, Hold};
@@ -45,6 +47,7 @@ use crate::coll::Team;
 use crate::engine;
 use crate::errhandler::HandlerSlot;
 use crate::object::class;
+use crate::transport::network::Landing;
 use crate::transport::sm::node;
 
 pub struct Win {
@@ -66,6 +69,8 @@ pub struct Win {
     /// A window that every rank reaches by loads and stores has none, and costs other calls nothing.
     has_service: bool,
     closing: Cell<bool>,
+    /// While it lasts, a fabric may reach our memory.
+    registration: RefCell<Option<Box<dyn Any>>>,
     /// Our desk, tray and memory.
     blocks: RefCell<Vec<Block>>,
 }
@@ -83,7 +88,7 @@ pub struct Facts {
 
 /// The components of the `osc` framework.
 #[derive(Clone, Copy, PartialEq)]
-enum Osc {
+pub enum Osc {
     Sm,
     Pt2pt,
 }
@@ -97,6 +102,8 @@ struct Target {
     hold: Cell<Hold>,
     /// The base in its own address space.
     base: usize,
+    /// How a fabric names the base, if one can reach it.
+    landing: Option<Landing>,
     memory: Option<View>,
     desk: Option<View>,
     tray: Option<View>,
