@@ -33,6 +33,9 @@ all-local: $(products)
 $(built)/stamp: $(rust_sources) Makefile
 	$(AM_V_at)$(call compile_library,$(abi))
 	$(AM_V_at)$(call compile_library,$(standard),--features standard-abi)
+	$(AM_V_at)touch $@
+
+$(built)/programs.stamp: $(built)/stamp
 	$(AM_V_at)$(call cargo,build) --package oxmpi-launcher --package oxmpi-info --package oxmpi-topology
 	$(AM_V_at)touch $@
 
@@ -76,7 +79,7 @@ pc_libs = $(if $(findstring -fort,$(@F)),$(fortran_libs) )-lmpi$(if $(findstring
 $(built)/%.pc: ompi-compat/ompi.pc.in Makefile
 	$(AM_V_GEN)$(substitute)
 
-$(built)/%.1: ompi-compat/manual.awk $(built)/stamp $(addprefix $(built)/,$(scripts))
+$(built)/%.1: ompi-compat/manual.awk $(built)/programs.stamp $(addprefix $(built)/,$(scripts))
 	$(AM_V_GEN)$(built)/$* $(if $(filter mpicc,$*),-showme:help,--help) >$@.txt
 	$(AM_V_at)awk -v name=$* -v version=$(VERSION) -f $< $@.txt >$@
 
