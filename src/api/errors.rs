@@ -7,7 +7,8 @@ use crate::errhandler::{Errhandler, HandlerSlot, codes};
 pub(super) fn user_handler<T: Object>(
     function: Callback<impl Function<Pointer = HandleError> + 'static>,
 ) -> Obj<Errhandler> {
-    let call = move |mut handle, mut code| {
+    let call = move |handle, mut code| {
+        let mut handle = function.handle::<T>(handle);
         // SAFETY: the standard gives a handler these two pointers; the null ends the optional arguments.
         function.invoke(|handler| unsafe { handler(&mut handle, &mut code, std::ptr::null::<c_void>()) });
         code

@@ -11,6 +11,7 @@ struct Generalized {
     query: Option<Callback<MPI_Grequest_query_function>>,
     free: Option<Callback<MPI_Grequest_free_function>>,
     cancel: Option<Callback<MPI_Grequest_cancel_function>>,
+    /// From Fortran, the address of the program's variable: its callbacks may change it, as in Open MPI.
     state: *mut c_void,
     /// The request, from when the program frees it until the program completes it.
     orphan: Cell<Option<Obj<Request>>>,
@@ -18,16 +19,27 @@ struct Generalized {
 
 impl Driver for Generalized {
     fn cancel(&self, request: &Obj<Request>) -> Result<()> {
-        let complete = request.is_complete().into();
+        let Some(cancel) = &self.cancel else { return Ok(()) };
+        let mut complete = request.is_complete().into();
         // SAFETY: these are the arguments that the standard gives it.
-        let code =
-            self.cancel.as_ref().map_or(0, |cancel| cancel.invoke(|cancel| unsafe { cancel(self.state, complete) }));
+        let code = unsafe {
+            match cancel.1 {
+                Language::C => cancel.invoke(|cancel| cancel(self.state, complete)),
+                _ => cancel.invoke_fortran(references![*self.state, complete]),
+            }
+        };
         Error::from_callback(code, "cancel")
     }
 
     fn query(&self, status: &mut Status) -> Result<()> {
+        let Some(query) = &self.query else { return Ok(()) };
         // SAFETY: as above.
-        let code = self.query.as_ref().map_or(0, |query| query.invoke(|query| unsafe { query(self.state, status) }));
+        let code = unsafe {
+            match query.1 {
+                Language::C => query.invoke(|query| query(self.state, status)),
+                _ => query.invoke_fortran(references![*self.state, *status]),
+            }
+        };
         Error::from_callback(code, "query")
     }
 
@@ -36,11 +48,15 @@ impl Driver for Generalized {
             self.orphan.set(Some(request.clone()));
             return Ok(());
         }
+        let Some(free) = &self.free else { return Ok(()) };
         // SAFETY: as above.
-        Error::from_callback(
-            self.free.as_ref().map_or(0, |free| free.invoke(|free| unsafe { free(self.state) })),
-            "free",
-        )
+        let code = unsafe {
+            match free.1 {
+                Language::C => free.invoke(|free| free(self.state)),
+                _ => free.invoke_fortran(&[self.state]),
+            }
+        };
+        Error::from_callback(code, "free")
     }
 }
 

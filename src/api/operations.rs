@@ -5,7 +5,7 @@ use crate::coll;
 use crate::op::{Builtin, Reducer};
 
 pub fn op_create(user_fn: Operator, commute: bool, op: Out<Obj<Op>>) -> Result<()> {
-    op.set(Obj::new(Op::User { function: user_fn.0, commutative: commute }))
+    op.set(Obj::new(Op::User { function: user_fn.0.into(), commutative: commute }))
 }
 
 pub fn op_free(op: Freed<Op>) -> Result<()> {

@@ -5,6 +5,7 @@ mod numbers;
 mod reducer;
 mod vector;
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 pub use builtin::Builtin;
@@ -20,7 +21,11 @@ pub type UserFunction = Rc<dyn Fn(*const u8, *mut u8, usize, &Obj<Datatype>)>;
 
 pub enum Op {
     Builtin(Builtin),
-    User { function: UserFunction, commutative: bool },
+    /// Only the C++ bindings change the function, just after they make the operation.
+    User {
+        function: RefCell<UserFunction>,
+        commutative: bool,
+    },
 }
 
 class!(Op, "operation", MPI_Op, MPI_OP_NULL, MPI_ERR_OP);

@@ -30,9 +30,10 @@ impl Reducer {
     #[inline]
     pub fn new(op: &Op, datatype: &Obj<Datatype>) -> Result<Self> {
         match op {
-            Op::User { function, .. } => {
-                Ok(Self { unit: datatype.size().max(1), method: Method::User(function.clone(), datatype.clone()) })
-            }
+            Op::User { function, .. } => Ok(Self {
+                unit: datatype.size().max(1),
+                method: Method::User(function.borrow().clone(), datatype.clone()),
+            }),
             Op::Builtin(_) if datatype.size() == 0 => Ok(Self { unit: 1, method: Method::Kernel(|_, _, _, _| {}) }),
             Op::Builtin(builtin) => {
                 let found = datatype.map.signature.basic().and_then(|basic| Some((basic, builtin.kernel(basic)?)));
