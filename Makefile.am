@@ -41,12 +41,13 @@ $(built)/programs.stamp: $(built)/stamp
 
 # One object in which MPI_x is a weak alias of PMPI_x, and no symbol of Rust's is visible.
 # Weak references from code that ld dropped must go too, or objcopy would make them strong.
+# gfortran aligns a common block to 16 bytes, and ld warns if the library's is aligned less.
 $(abi)/libmpi.o $(standard)/libmpi.o: $(built)/stamp
 	$(AM_V_GEN)$(LD) -r --gc-sections --force-group-allocation -o $@.all $(@D)/libmpi.ld $(@D)/libmpi.a
 	$(AM_V_at)$(READELF) -sW $@.all >$@.symbols
 	$(AM_V_at)awk '$$7 == "UND" { print $$8 }' $@.symbols >$@.undefined
 	$(AM_V_at)$(OBJCOPY) --keep-global-symbols=$(@D)/global.txt --weaken-symbols=$(@D)/weak.txt \
-		--strip-unneeded-symbols=$@.undefined -R .llvmbc -R .llvmcmd $@.all $@
+		--set-section-alignment '.bss.mpi_fortran_*=16' --strip-unneeded-symbols=$@.undefined -R .llvmbc -R .llvmcmd $@.all $@
 
 $(built)/$(soname) $(built)/static/libmpi.a: $(abi)/libmpi.o
 $(built)/$(standard_soname) $(built)/static/libmpi_abi.a: $(standard)/libmpi.o
@@ -119,7 +120,11 @@ uninstall-local: uninstall-fortran
 
 # A private installation, for the tests. `make check TESTS_MATCHING=p2p` runs some of them.
 staged_bin = $(abs_builddir)/stage$(bindir)
+<<<<<<< ours
 .PHONY: stage example benchmark check-mpi4py check-aarch64 check-clients check-standard-abi check-installing
+=======
+.PHONY: stage example benchmark check-mpi4py check-clusters check-clients check-standard-abi check-installing
+>>>>>>> theirs
 stage: all
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) --silent install DESTDIR='$(abs_builddir)/stage'
 
@@ -130,6 +135,11 @@ example: stage
 check-local: stage
 	$(if $(TESTS_MATCHING),,$(CARGO) test --locked --workspace --quiet --manifest-path $(srcdir)/Cargo.toml --target-dir target)
 	MPI_BIN='$(staged_bin)' $(srcdir)/test/run $(TESTS_MATCHING)
+
+# It needs root, slurm-wlm and munge.
+check-clusters: stage
+	MPI_BIN='$(staged_bin)' $(srcdir)/test/suites/slurm
+	MPI_BIN='$(staged_bin)' $(srcdir)/test/suites/many-hosts
 
 check-mpi4py: stage
 	MPI_BIN='$(staged_bin)' $(srcdir)/test/suites/mpi4py target/mpi4py

@@ -1,16 +1,43 @@
 //! Attributes that programs cache on communicators, datatypes and windows.
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::fmt::Debug;
 use std::rc::{Rc, Weak};
 
 use crate::error::Result;
 use crate::object::{Class, Obj, Object};
 use crate::sys::lock::Guarded;
 
+/// An attribute, as each language reads it. C sees an integer that Fortran set through a pointer.
+#[derive(Clone)]
+pub struct Value {
+    pub c: usize,
+    pub fortran: isize,
+    _integer: Option<Rc<dyn Any>>,
+}
+
+impl Value {
+    pub fn pointer(address: usize) -> Self {
+        Self { c: address, fortran: address as isize, _integer: None }
+    }
+
+    /// An integer of the library's, whose place outlives the attribute.
+    pub fn at<N: Copy + TryInto<isize, Error: Debug>>(place: *const N, integer: N) -> Self {
+        let fortran = integer.try_into().expect("no attribute is wider than an address");
+        Self { c: place as usize, fortran, _integer: None }
+    }
+
+    pub fn integer<N: Copy + TryInto<isize, Error: Debug> + 'static>(integer: N) -> Self {
+        let integer = Rc::new(integer);
+        Self { _integer: Some(integer.clone()), ..Self::at(&*integer, *integer) }
+    }
+}
+
 /// Each takes the object's handle, the key and the value. A copy of `None` leaves the attribute out.
-pub type CopyFunction = Box<dyn Fn(usize, i32, usize) -> Result<Option<usize>>>;
-pub type DeleteFunction = Box<dyn Fn(usize, i32, usize) -> Result<()>>;
+pub type CopyFunction = Box<dyn Fn(usize, i32, Value) -> Result<Option<Value>>>;
+pub type DeleteFunction = Box<dyn Fn(usize, i32, &Value) -> Result<()>>;
 
 /// It stays usable after the program frees it, for as long as an attribute has it.
 struct Keyval {
@@ -26,7 +53,7 @@ struct Tables {
     /// With the program's own reference, until it frees the key.
     keyvals: BTreeMap<i32, (Weak<Keyval>, Option<Rc<Keyval>>)>,
     /// By object's address, oldest first.
-    attributes: BTreeMap<usize, Vec<(Rc<Keyval>, usize)>>,
+    attributes: BTreeMap<usize, Vec<(Rc<Keyval>, Value)>>,
 }
 
 static TABLES: Guarded<RefCell<Tables>> =
@@ -64,14 +91,14 @@ pub fn free_keyval<T: Object>(key: i32) -> Result<()> {
     Ok(())
 }
 
-pub fn get<T: Object>(object: &Obj<T>, key: i32) -> Result<Option<usize>> {
+pub fn get<T: Object>(object: &Obj<T>, key: i32) -> Result<Option<Value>> {
     keyval::<T>(key)?;
     let tables = TABLES.borrow();
     let mut attributes = tables.attributes.get(&object.address()).into_iter().flatten();
-    Ok(attributes.find(|(keyval, _)| keyval.key == key).map(|&(_, value)| value))
+    Ok(attributes.find(|(keyval, _)| keyval.key == key).map(|(_, value)| value.clone()))
 }
 
-pub fn set<T: Object>(object: &Obj<T>, key: i32, value: usize) -> Result<()> {
+pub fn set<T: Object>(object: &Obj<T>, key: i32, value: Value) -> Result<()> {
     let keyval = keyval::<T>(key)?;
     delete(object, key)?;
     TABLES.borrow_mut().attributes.entry(object.address()).or_default().push((keyval, value));
@@ -82,7 +109,7 @@ pub fn set<T: Object>(object: &Obj<T>, key: i32, value: usize) -> Result<()> {
 pub fn delete<T: Object>(object: &Obj<T>, key: i32) -> Result<()> {
     let Some(value) = get(object, key)? else { return Ok(()) };
     let keyval = keyval::<T>(key)?;
-    (keyval.delete)(object.address(), key, value)?;
+    (keyval.delete)(object.address(), key, &value)?;
     {
         let attributes = &mut TABLES.borrow_mut().attributes;
         if let Some(list) = attributes.get_mut(&object.address()) {

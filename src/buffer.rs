@@ -5,9 +5,10 @@
 
 use std::ops::Range;
 
-use crate::datatype::Datatype;
+use crate::datatype::{Datatype, Layout, Typemap};
 use crate::error::Result;
 use crate::object::Obj;
+use crate::section;
 use crate::sys::copy;
 use crate::sys::scratch::Scratch;
 
@@ -44,6 +45,16 @@ impl Buffer {
         Self { base: start, len, scattered: None }
     }
 
+    /// # Safety
+    /// As for [`Self::new`].
+    pub unsafe fn laid_out(base: *mut u8, layout: Layout) -> Self {
+        let mut map = Typemap::empty();
+        (map.layout, map.dense) = (layout, false);
+        let datatype = Obj::new(Datatype { map, recipe: None, committed: true.into(), name: Default::default() });
+        // SAFETY: by the contract.
+        unsafe { Self::new(base, 1, &datatype) }.expect("one element fits")
+    }
+
     /// Plain values of ours, which the caller keeps in place until the operation on them is over.
     pub fn of<T: Copy>(values: &mut [T]) -> Self {
         Self { base: values.as_mut_ptr().cast(), len: size_of_val(values), scattered: None }
@@ -66,18 +77,24 @@ impl Buffer {
         self.scattered.is_none().then_some(self.base)
     }
 
-    /// Part of it. Unless it is contiguous, `range` must start on an element.
+    /// Part of it.
     #[inline]
     pub fn slice(&self, range: Range<usize>) -> Self {
         assert!(range.start <= range.end && range.end <= self.len);
         let shift = match &self.scattered {
             None => range.start as isize,
-            Some(datatype) => {
-                assert!(range.start.is_multiple_of(datatype.size()));
-                (range.start / datatype.size()) as isize * datatype.extent()
-            }
+            Some(datatype) if !range.start.is_multiple_of(datatype.size()) => return self.cut(datatype, range),
+            Some(datatype) => (range.start / datatype.size()) as isize * datatype.extent(),
         };
         Self { base: self.base.wrapping_offset(shift), len: range.len(), scattered: self.scattered.clone() }
+    }
+
+    /// A slice that starts inside an element, as those of an array section do.
+    #[cold]
+    #[inline(never)]
+    fn cut(&self, datatype: &Datatype, range: Range<usize>) -> Self {
+        // SAFETY: it is part of this buffer.
+        unsafe { Self::laid_out(self.base, section::part(&datatype.map.layout, datatype.extent(), range)) }
     }
 
     /// Copies its packed bytes `range` to `to`.

@@ -17,6 +17,7 @@ mod info;
 mod op;
 mod proc;
 mod rte;
+mod section;
 
 mod transport;
 

@@ -14,6 +14,6 @@ same "$(mpirun -n 2 ./linked)" "$counts"
 
 # Each procedure has both names at one address, and the MPI_ one is weak.
 nm -D --defined-only "$libdir/libmpi.so.40" >symbols
-diff <(sed -n 's/ T P\(MPIX\?_\)/ \1/p' symbols | sort) <(sed -n 's/ W / /p' symbols | sort)
+diff <(sed -n 's/ T P\(MPIX\?_\)/ \1/p' symbols | sort) <(sed -n 's/ W MPI/ MPI/p' symbols | sort)
 contains "$(<symbols)" " W MPI_Send_c"
-same "$(grep -cvE ' (P?MPIX?_|ompi_|OMPI_C_|mpi_fortran_)' symbols)" 0
+same "$(grep -cvE ' (P?MPIX?_|ompi_|OMPI_C_|p?mpix?_|__mpi_f08_|oxmpi_op_)' symbols)" 0

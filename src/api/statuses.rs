@@ -68,12 +68,13 @@ fn read_record(f08_status: &Array<MPI_F08_status>) -> Result<MPI_F08_status> {
     require_real(f08_status.address(), "f08_status").and_then(|()| f08_status.at(0))
 }
 
+/// As in Open MPI, the target may be `MPI_STATUS_IGNORE`: tools such as eztrace pass on what the program gave.
 fn write_array(f_status: &Out<MPI_Fint>, words: MPI_F08_status) -> Result<()> {
-    require_real(f_status.address(), "f_status").and_then(|()| f_status.fill(words))
+    if FortranStatus::is_ignore(f_status.address()) { Ok(()) } else { f_status.fill(words) }
 }
 
 fn write_record(f08_status: &Out<MPI_F08_status>, words: MPI_F08_status) -> Result<()> {
-    require_real(f08_status.address(), "f08_status").and_then(|()| f08_status.set(words))
+    if FortranStatus::is_ignore(f08_status.address()) { Ok(()) } else { f08_status.set(words) }
 }
 
 pub fn status_c2f(c_status: Status, f_status: Out<MPI_Fint>) -> Result<()> {

@@ -78,6 +78,11 @@ impl Typemap {
         Self { layout, signature, lower, upper, data, align, dense: false }.finished().expect("it is small")
     }
 
+    /// Bytes with no meaning.
+    pub fn bytes(len: usize) -> Self {
+        Self::named(Layout::run(len), Signature::Empty, len, 1)
+    }
+
     /// `MPI_LB` or `MPI_UB`.
     pub(super) fn marker(lower: bool, upper: bool) -> Self {
         let bound = |marked| if marked { Bound::Marked(0) } else { Bound::Natural(0) };

@@ -11,6 +11,7 @@ use crate::consts::MPI_MAX_DATAREP_STRING;
 use crate::datatype::{Basic, Datatype, Typemap};
 use crate::error::Result;
 use crate::external32;
+use crate::section::Section;
 use crate::sys::lock::Guarded;
 
 #[derive(Clone)]
@@ -136,6 +137,7 @@ impl Representation {
     }
 
     fn convert(&self, conversion: &Conversion, data: &Data, bytes: usize, staged: &Buffer) -> Result<()> {
+        ensure!(!Section::is_mark(data.address), MPI_ERR_BUFFER, "buf: a conversion function needs a contiguous array");
         let items = prefix(data, bytes, |basic| Ok(basic.size()), |_| Ok(1))?;
         let size_of_items = |items| prefix(data, items, |_| Ok(1), |basic| self.size_of(basic));
         conversion(data, items, staged.contiguous().expect("it is scratch memory"), &size_of_items)

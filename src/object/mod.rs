@@ -60,7 +60,7 @@ struct Header {
     class: Cell<Option<&'static Class>>,
     references: Cell<usize>,
     handles: Cell<u32>,
-    /// The Fortran handle, once it has one, else -1.
+    /// One more than the Fortran handle, once this block has one, else zero.
     fortran: Cell<i32>,
     /// The handle of a predefined object in the standard ABI, else zero.
     number: u16,
@@ -164,14 +164,15 @@ impl<T: Object> Obj<T> {
     }
 
     /// # Safety
-    /// `place` must have room for a `Cased<T>`, hold no live object, and never be given back.
+    /// `place` must have room for a `Cased<T>`, hold zeros or a dead object, and never be given back.
     #[inline(always)]
     unsafe fn construct(place: NonNull<Header>, value: T, predefined: bool, number: u16) -> Self {
         let header = Header {
             class: Cell::new(Some(T::class())),
             references: Cell::new(1 + usize::from(predefined)),
             handles: Cell::new(0),
-            fortran: Cell::new(-1),
+            // SAFETY: by the contract.
+            fortran: unsafe { place.as_ref() }.fortran.clone(),
             number,
             predefined,
         };

@@ -1,7 +1,7 @@
 //! The memory of objects. It is never given back, so a stale handle can be inspected safely.
 
-use std::alloc::{Layout, alloc, handle_alloc_error};
-use std::cell::{Cell, RefCell};
+use std::alloc::{Layout, alloc_zeroed, handle_alloc_error};
+use std::cell::Cell;
 use std::ptr::NonNull;
 
 use super::{AnyObj, Cased, Header, Object, Place, fortran};
@@ -21,7 +21,7 @@ pub struct Class {
     pub(super) handler: unsafe fn(NonNull<Header>) -> Option<AnyObj>,
     /// Freed blocks, chained through their `references` words.
     free: Guarded<Cell<Link>>,
-    pub(super) fortran: Guarded<RefCell<fortran::Table>>,
+    pub(super) fortran: fortran::Table,
 }
 
 impl Class {
@@ -37,7 +37,7 @@ impl Class {
             // SAFETY: likewise.
             handler: |block| unsafe { block.cast::<Cased<T>>().as_ref() }.value.handler(),
             free: Guarded::new(Cell::new(None)),
-            fortran: Guarded::new(RefCell::new(fortran::Table::new())),
+            fortran: fortran::Table::new(),
         }
     }
 
@@ -52,7 +52,8 @@ impl Class {
     #[cold]
     fn grow(&self) -> NonNull<Header> {
         // SAFETY: the layout holds a header, so it is not empty.
-        NonNull::new(unsafe { alloc(self.layout) }).unwrap_or_else(|| handle_alloc_error(self.layout)).cast()
+        let block = NonNull::new(unsafe { alloc_zeroed(self.layout) });
+        block.unwrap_or_else(|| handle_alloc_error(self.layout)).cast()
     }
 }
 
@@ -63,9 +64,6 @@ pub(super) unsafe fn destroy(block: NonNull<Header>) {
     // SAFETY: by the contract.
     let header = unsafe { block.as_ref() };
     let class = header.class.take().expect("a live object has a class");
-    if header.fortran.get() >= 0 {
-        class.fortran.borrow_mut().remove(header.fortran.get());
-    }
     // SAFETY: nothing refers to the value.
     unsafe { (class.drop_value)(block) };
     header.references.set(class.free.replace(Some(block)).map_or(0, |next| next.as_ptr() as usize));

@@ -15,10 +15,14 @@ pub fn files(template: &str, functions: &[&str], handles: &[Handle]) -> [(&'stat
     }
     globals.sort_unstable();
     globals.dedup();
+    // A profiling tool may define Fortran's names too.
+    let is_fortran =
+        |name: &&str| name.starts_with("mpi") && globals.binary_search(&format!("p{name}").as_str()).is_ok();
+    let weak: Vec<_> = functions.iter().copied().chain(globals.iter().copied().filter(is_fortran)).collect();
     [
         ("libmpi.map", format!("{{ global: {}; }};\n", globals.join("; "))),
         ("global.txt", globals.join("\n") + "\n"),
-        ("weak.txt", functions.join("\n") + "\n"),
+        ("weak.txt", weak.join("\n") + "\n"),
         ("libmpi.ld", script.clone()),
     ]
 }

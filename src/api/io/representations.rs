@@ -39,7 +39,9 @@ fn advance<const WRITTEN: bool>(
         MPI_ERR_TRUNCATE,
         "position = {start}: {len} bytes from there pass the end, at {size}"
     );
-    convert(&packed.bytes(size as usize)?.slice(start as usize..end))?;
+    let external = packed.bytes(size as usize)?.slice(start as usize..end);
+    ensure!(external.contiguous().is_some(), MPI_ERR_BUFFER, "the packed buffer must be a contiguous array");
+    convert(&external)?;
     position.set(Bytes(end as isize))
 }
 

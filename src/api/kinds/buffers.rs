@@ -6,7 +6,9 @@ use super::{Array, Committed, Count, Displacement, FromC, Late, MPI_Aint, MPI_Da
 use crate::buffer::Buffer;
 use crate::coll::Blocks;
 use crate::consts::{MPI_DATATYPE_NULL, MPI_IN_PLACE};
+use crate::datatype::Typemap;
 use crate::error::{Error, Result};
+use crate::section::Section;
 
 /// The program vouches for the memory that a call's counts and datatypes describe from here.
 #[derive(Clone, Copy)]
@@ -51,19 +53,34 @@ impl<const WRITTEN: bool> Address<WRITTEN> {
 
     #[inline(always)]
     fn shifted(self, bytes: isize, count: Count, datatype: &Committed) -> Result<Buffer> {
-        if self.address() <= MPI_IN_PLACE {
-            self.check_special(bytes, count, datatype)?;
+        if self.address() as isize <= MPI_IN_PLACE as isize {
+            return self.special(bytes, count, datatype);
         }
         // SAFETY: the program vouches for it.
         unsafe { Buffer::new(self.base.wrapping_offset(bytes), count.0, datatype) }
     }
 
+    fn section(self) -> Option<Section> {
+        // SAFETY: a descriptor lives until the call returns, and an `Address` no longer.
+        unsafe { Section::marked_by(self.address()) }
+    }
+
     /// A null address is `MPI_BOTTOM`, which needs a datatype of absolute addresses.
+    #[cold]
     #[inline(never)]
-    fn check_special(self, bytes: isize, count: Count, datatype: &Committed) -> Result<()> {
+    fn special(self, bytes: isize, count: Count, datatype: &Committed) -> Result<Buffer> {
         let has_data = count.0 > 0 && datatype.size() > 0;
         let absolute = datatype.map.true_bounds().0.wrapping_add(bytes).unsigned_abs() >= 4096;
-        if has_data && (self.is_in_place() || !absolute) { Err(self.unusable()) } else { Ok(()) }
+        if has_data && (self.is_in_place() || self.base.is_null() && !absolute) {
+            return Err(self.unusable());
+        }
+        // SAFETY: the program vouches for it.
+        unsafe {
+            match has_data.then(|| self.section()).flatten() {
+                Some(section) => section.select(bytes, &datatype.map.contiguous(count.0)?, self.name),
+                None => Buffer::new(self.base.wrapping_offset(bytes), count.0, datatype),
+            }
+        }
     }
 
     #[cold]
@@ -79,7 +96,12 @@ impl<const WRITTEN: bool> Address<WRITTEN> {
             return Err(self.unusable());
         }
         // SAFETY: the program vouches for it.
-        Ok(unsafe { Buffer::bytes(self.base, len) })
+        unsafe {
+            match self.section() {
+                Some(section) => section.select(0, &Typemap::bytes(len), self.name),
+                None => Ok(Buffer::bytes(self.base, len)),
+            }
+        }
     }
 
     /// Like [`Self::of`], for arguments that are not always wanted.

@@ -20,7 +20,7 @@ impl FromC<*mut *mut c_char> for Argv {
 }
 
 /// An [`Argv`] for each program, or `MPI_ARGVS_NULL`.
-pub struct Argvs(Array<Argv>);
+pub struct Argvs(pub Array<Argv>);
 
 impl FromC<*mut *mut *mut c_char> for Argvs {
     unsafe fn from_c(raw: *mut *mut *mut c_char, name: &'static str) -> Result<Self> {

@@ -4,8 +4,9 @@
 use std::ffi::{c_int, c_void};
 
 use super::callbacks::functions;
-use super::{Callback, FromC, Function, Handle, HandleError, MPI_Aint, MPI_Count, MPI_Offset};
+use super::{Callback, FromC, Function, Handle, HandleError, Language, MPI_Aint, MPI_Count, MPI_Offset, references};
 use crate::buffer::pieces;
+use crate::datatype::Datatype;
 use crate::error::Result;
 use crate::io::{Conversion, File};
 
@@ -25,7 +26,7 @@ pub struct Converter(Option<Box<dyn FnOnce(*mut c_void) -> Conversion>>);
 
 impl Converter {
     /// A function whose count is an `N` gets at most `most` items a call.
-    fn new<F, N>(function: Option<Callback<F>>, most: usize) -> Self
+    pub fn new<F, N>(function: Option<Callback<F>>, most: usize) -> Self
     where
         F: Function<Pointer = Convert<N>> + 'static,
         N: TryFrom<usize>,
@@ -34,13 +35,28 @@ impl Converter {
         Self(Some(Box::new(move |state| {
             Box::new(move |data, items, stored, size_of_items| {
                 for piece in pieces(items, most) {
-                    let Ok(count) = N::try_from(piece.len()) else { unreachable!("a piece is at most `most` long") };
+                    let Ok(mut count) = N::try_from(piece.len()) else {
+                        unreachable!("a piece is at most `most` long")
+                    };
                     let skipped = if piece.start == 0 { 0 } else { size_of_items(piece.start)? };
-                    let (user, datatype, stored) =
-                        (data.address, data.datatype.address(), stored.wrapping_add(skipped));
+                    let (user, stored, mut position) = (data.address, stored.wrapping_add(skipped), piece.start as i64);
+                    let (mut datatype, mut state) = (function.handle::<Datatype>(data.datatype.address()), state);
                     // SAFETY: both sides hold those items.
-                    let code = function
-                        .invoke(|convert| unsafe { convert(user, datatype, count, stored, piece.start as i64, state) });
+                    let code = unsafe {
+                        match function.1 {
+                            Language::C => {
+                                function.invoke(|convert| convert(user, datatype, count, stored, position, state))
+                            }
+                            _ => function.invoke_fortran(references![
+                                *(user as *mut u8),
+                                datatype,
+                                count,
+                                *stored,
+                                position,
+                                state
+                            ]),
+                        }
+                    };
                     ensure!(code == 0, MPI_ERR_CONVERSION, "the conversion function returned {code}");
                 }
                 Ok(())
@@ -69,10 +85,15 @@ impl FromC<*mut MPI_Datarep_conversion_function_c> for Converter {
 
 impl Callback<MPI_Datarep_extent_function> {
     /// The size in the file of the named datatype `handle`.
-    pub fn extent(&self, handle: usize, state: *mut c_void) -> Result<usize> {
-        let mut extent = 0;
+    pub fn extent(&self, handle: usize, mut state: *mut c_void) -> Result<usize> {
+        let (mut handle, mut extent) = (self.handle::<Datatype>(handle), 0);
         // SAFETY: these are the arguments that the standard gives it.
-        let code = self.invoke(|measure| unsafe { measure(handle, &mut extent, state) });
+        let code = unsafe {
+            match self.1 {
+                Language::C => self.invoke(|measure| measure(handle, &mut extent, state)),
+                _ => self.invoke_fortran(references![handle, extent, state]),
+            }
+        };
         ensure!(code == 0, MPI_ERR_CONVERSION, "the extent function returned {code}");
         let undefined = extent == crate::consts::MPI_UNDEFINED as isize;
         ensure!(!undefined, MPI_ERR_VALUE_TOO_LARGE, "the extent function gave MPI_UNDEFINED");

@@ -1,5 +1,6 @@
 //! The kinds of parameter. Each converts and checks its arguments in one place.
 
+mod attributes;
 mod buffers;
 mod c_types;
 mod callbacks;
@@ -16,6 +17,7 @@ mod tool;
 
 use std::fmt::Debug;
 
+pub use attributes::*;
 pub use buffers::*;
 pub use c_types::*;
 pub use callbacks::*;

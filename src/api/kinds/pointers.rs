@@ -44,6 +44,15 @@ impl<C: Copy + Debug, K: FromC<C>> FromC<*const C> for Array<K> {
 }
 
 impl<K> Array<K> {
+    /// One that is not laid out as C's are.
+    ///
+    /// # Safety
+    /// `reader` must be safe to call with `start`, for as long as the call lasts.
+    #[cfg(not(feature = "standard-abi"))]
+    pub unsafe fn read_by(reader: Reader<K>, start: *const (), name: &'static str) -> Self {
+        Self { start, name, reader }
+    }
+
     /// `index` is below the length that the standard gives the array.
     #[inline(always)]
     pub fn at(&self, index: usize) -> Result<K> {

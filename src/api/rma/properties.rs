@@ -5,7 +5,7 @@ use crate::api::communicators::report_name;
 use crate::api::errors::{call_handler, user_handler};
 use crate::api::handles::{from_integer, to_integer};
 use crate::api::prelude::*;
-use crate::attr;
+use crate::attr::{self, Value};
 use crate::errhandler::Errhandler;
 use crate::rma::Win;
 
@@ -44,17 +44,17 @@ pub fn win_free_keyval(win_keyval: InOut<i32>) -> Result<()> {
     free_keyval::<Win>(&win_keyval)
 }
 
-pub fn win_set_attr(win: Obj<Win>, win_keyval: i32, attribute_val: *mut c_void) -> Result<()> {
-    attr::set(&win, win_keyval, attribute_val as usize)
+pub fn win_set_attr(win: Obj<Win>, win_keyval: i32, attribute_val: Attribute) -> Result<()> {
+    attr::set(&win, win_keyval, attribute_val.0)
 }
 
-pub fn win_get_attr(win: Obj<Win>, win_keyval: i32, attribute_val: PointerOut, flag: Out<bool>) -> Result<()> {
+pub fn win_get_attr(win: Obj<Win>, win_keyval: i32, attribute_val: AttributeOut, flag: Out<bool>) -> Result<()> {
     let found = match win_keyval {
-        MPI_WIN_BASE => Some(win.facts.base),
-        MPI_WIN_SIZE => Some(&raw const win.facts.size as usize),
-        MPI_WIN_DISP_UNIT => Some(&raw const win.facts.unit as usize),
-        MPI_WIN_CREATE_FLAVOR => Some(&raw const win.facts.flavor as usize),
-        MPI_WIN_MODEL => Some(&raw const win.facts.model as usize),
+        MPI_WIN_BASE => Some(Value::pointer(win.facts.base)),
+        MPI_WIN_SIZE => Some(Value::at(&win.facts.size, win.facts.size)),
+        MPI_WIN_DISP_UNIT => Some(Value::at(&win.facts.unit, win.facts.unit)),
+        MPI_WIN_CREATE_FLAVOR => Some(Value::at(&win.facts.flavor, win.facts.flavor)),
+        MPI_WIN_MODEL => Some(Value::at(&win.facts.model, win.facts.model)),
         _ => attr::get(&win, win_keyval)?,
     };
     report(found, &attribute_val, &flag)
