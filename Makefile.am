@@ -120,11 +120,7 @@ uninstall-local: uninstall-fortran
 
 # A private installation, for the tests. `make check TESTS_MATCHING=p2p` runs some of them.
 staged_bin = $(abs_builddir)/stage$(bindir)
-<<<<<<< ours
-.PHONY: stage example benchmark check-mpi4py check-aarch64 check-clients check-standard-abi check-installing
-=======
-.PHONY: stage example benchmark check-mpi4py check-clusters check-clients check-standard-abi check-installing
->>>>>>> theirs
+.PHONY: stage example benchmark check-mpi4py check-aarch64 check-clusters check-clients check-standard-abi check-installing
 stage: all
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) --silent install DESTDIR='$(abs_builddir)/stage'
 
@@ -134,7 +130,8 @@ example: stage
 
 check-local: stage
 	$(if $(TESTS_MATCHING),,$(CARGO) test --locked --workspace --quiet --manifest-path $(srcdir)/Cargo.toml --target-dir target)
-	MPI_BIN='$(staged_bin)' $(srcdir)/test/run $(TESTS_MATCHING)
+	MPI_BIN='$(staged_bin)' TEST_NETWORKS='tcp $(OFI)' $(srcdir)/test/run $(TESTS_MATCHING)
+	$(if $(TESTS_MATCHING),,MPI_BIN='$(staged_bin)' $(srcdir)/test/suites/across-hosts || test $$? = 77)
 
 # It needs root, slurm-wlm and munge.
 check-clusters: stage

@@ -32,6 +32,8 @@ AC_DEFUN([OXMPI_OPTIONAL], [
 $(printf '  %-10s %s; %s' '$1' "$found" '$4')"])
 AS_IF([pkg-config --atleast-version=2 hwloc], [], [AC_MSG_ERROR([hwloc 2 is needed; install libhwloc-dev and pkg-config])])
 OXMPI_OPTIONAL([libfabric], [pkg-config --atleast-version=1.13 libfabric], [libfabric-dev], [for RDMA fabrics])
+AS_IF([test "$found" = found], [OFI=ofi])
+AC_SUBST([OFI])
 m4_include([ompi-compat/fortran/configure.m4])
 AC_SUBST([FC], ["${FC:-gfortran}"])
 

@@ -1,5 +1,6 @@
 // Splitting by hardware. Each rank confines itself to one of two processors.
 // ranks: 1 4
+// one host
 #include <sched.h>
 
 #include "support/hints.h"

@@ -10,7 +10,7 @@ contains "$output" "btl: selected sm"
 contains "$output" "rte: closing singleton"
 exits 1 mpirun -n 2 --mca btl self ./actor place
 contains "$output" "no transport reaches rank"
-exits 16 mpirun -n 1 --mca btl tcp ./actor place
+exits 16 mpirun -n 1 --mca btl openib ./actor place
 contains "$output" "the components are self, sm"
 exits 13 mpirun -n 1 --mca coll_sm_after soon ./actor place
 contains "$output" "coll_sm_after takes a number"
