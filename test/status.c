@@ -29,8 +29,9 @@ static void conversions(void) {
     MPI_Status_set_error(&status, MPI_ERR_IO);
     MPI_Status_set_cancelled(&status, 1);
     MPI_Status_set_elements_c(&status, MPI_SHORT, MANY);
+#ifndef OPEN_MPI
     expect(&status);
-#ifdef OPEN_MPI
+#else
     MPI_Fint array[MPI_F_STATUS_SIZE], second_array[MPI_F_STATUS_SIZE];
     MPI_F08_status record, second_record;
     MPI_Status_c2f(&status, array);

@@ -1,5 +1,6 @@
 // MPI_T: control and performance variables, and the categories that hold them.
 // ranks: 2
+// one host
 #include "support/hints.h"
 
 #define OK(call) EQUAL(call, MPI_SUCCESS)

@@ -186,6 +186,7 @@ pub(super) fn dial(peer: Proc) -> Result<Rc<dyn Line>> {
         if let Some((_, address)) = card.addresses.iter().find(|(theirs, _)| *theirs == name)
             && let Some(line) = network
                 .dial(peer, address, &card.secret)
+                .inspect_err(|_| _ = (!peer.is_foreign()).then(defer_to_launcher))
                 .map_err(|error| error.about(format_args!("cannot reach {peer} on {} by {name}", card.host)))?
         {
             return Ok(line);
@@ -236,7 +237,11 @@ pub(super) fn lost(peer: Proc, cause: &dyn std::fmt::Display) {
     if peer.is_foreign() && peer.references() == 0 {
         return;
     }
-    // If the peer has died, its launcher knows better why, and ends us first.
-    std::thread::sleep(std::time::Duration::from_secs(2));
+    defer_to_launcher();
     rte::abort(1, format_args!("the connection to {peer} is lost: {cause}"))
+}
+
+/// If a peer has died, its launcher knows better why, and ends us first.
+fn defer_to_launcher() {
+    std::thread::sleep(std::time::Duration::from_secs(2));
 }
