@@ -7,6 +7,7 @@
 //! not take away a reference of ours. All of it is guarded by the library's lock.
 
 mod fortran;
+mod pages;
 mod pool;
 mod predefined;
 
@@ -78,21 +79,22 @@ struct Cased<T> {
 pub struct AnyObj(NonNull<Header>);
 
 impl AnyObj {
-    /// A new reference to the live object at `address`, if there is one.
+    /// A new reference to the live object of any class that has this handle, if there is one.
     ///
     /// # Safety
-    /// `address` must be zero or have been a handle at some time.
-    #[inline(always)]
+    /// `address` must not point into an object, at a copy of a class's address.
     pub unsafe fn from_address(address: usize) -> Option<Self> {
+        Self::header_at(address).filter(|&(_, class)| pool::is_class(class)).map(|(header, _)| Self::retain(header))
+    }
+
+    /// Where the header of a handle would be, and what it has for a class.
+    #[inline(always)]
+    fn header_at(address: usize) -> Option<(NonNull<Header>, *const Class)> {
         let address = predefined::resolve(address);
-        // Nothing lives in the first pages; this catches integers passed for handles.
-        if address < 1 << 16 || !address.is_multiple_of(align_of::<Header>()) {
-            return None;
-        }
-        let header = NonNull::new(address as *mut Header)?;
-        // SAFETY: the memory of objects is never given back.
-        unsafe { header.as_ref() }.class.get()?;
-        Some(Self::retain(header))
+        (address.is_multiple_of(align_of::<Header>()) && pages::contain(address)).then(|| {
+            // SAFETY: the page is mapped, and so it is not the first.
+            unsafe { (NonNull::new_unchecked(address as *mut Header), (address as *const *const Class).read()) }
+        })
     }
 
     #[inline(always)]
@@ -187,8 +189,8 @@ impl<T: Object> Obj<T> {
     /// As for [`AnyObj::from_address`].
     #[inline(always)]
     pub unsafe fn from_handle(address: usize) -> Option<Self> {
-        // SAFETY: by the contract.
-        unsafe { AnyObj::from_address(address) }?.downcast()
+        let (header, _) = AnyObj::header_at(address).filter(|&(_, class)| std::ptr::eq(class, T::class()))?;
+        Some(Self(AnyObj::retain(header), PhantomData))
     }
 
     /// Gives this reference to the program.

@@ -76,12 +76,17 @@ impl Place {
         if STANDARD_ABI && self.number != 0 { self.number.into() } else { self.start as usize }
     }
 
+    pub(super) fn start(self) -> usize {
+        self.start as usize
+    }
+
     /// Makes `value` the predefined object here, for the life of the process.
     pub fn install<T: Object>(self, value: T) -> Obj<T> {
         const { assert!(align_of::<Cased<T>>() <= 8) };
         assert!(size_of::<Cased<T>>() <= self.size, "a {} must fit its ABI size", T::class().noun);
         // SAFETY: storage is zeros or an object.
         assert!(unsafe { Obj::<T>::from_handle(self.address()) }.is_none(), "an object is installed once");
+        T::class().enrol();
         // SAFETY: it fits, and is empty and static.
         unsafe { Obj::construct(NonNull::new_unchecked(self.start).cast(), value, true, self.number) }
     }
