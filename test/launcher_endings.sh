@@ -2,6 +2,8 @@
 # How a job ends: exit statuses, messages, signals, and that nothing outlives it.
 # shellcheck source=support/check.bash disable=SC2016  # the ranks expand the variables
 . "$(dirname "$0")/support/check.bash"
+# shellcheck source=support/jobs.bash
+. "$support/jobs.bash"
 mpicc "${strict[@]}" "$support/actor.c" -o actor
 ulimit -c 0
 
@@ -25,22 +27,19 @@ exits 5 ./actor early
 contains "$output" "MPI_Init has not been called"
 exits 110 mpirun -n 2 --timeout 1 sh -c 'trap "" TERM; sleep 100'
 
-is_gone() { ! grep -qs '^State:\s*[^Z[:space:]]' "/proc/$1/status"; }
-has_lines() { [ "$(wc -l <"$1")" = "$2" ]; }
-
 # ends_on SIGNAL STATUS COMMAND...: each rank prints a process id, and that process must go.
 ends_on() {
     : >pids
     mpirun -n 3 "${@:3}" >pids &
-    local launcher=$! status=0 pid
+    local launcher=$! pid
     eventually has_lines pids 3
     while read -r pid; do
         same "$(grep ' rw-s ' "/proc/$pid/maps" | grep -vc /memfd:)" 0
     done <pids
+    same "$(ss -Htuanp | grep -cE "pid=($launcher|$(paste -sd '|' pids)),")" 0
     kill "-$1" $launcher
-    wait $launcher || status=$?
-    same $status "$2"
-    while read -r pid; do eventually is_gone "$pid"; done <pids
+    ends_with "$2" $launcher
+    all_go pids
 }
 ends_on TERM 143 ./actor hang
 ends_on KILL 137 ./actor hang

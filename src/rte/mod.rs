@@ -1,8 +1,12 @@
 //! The run-time environment: the only road to whatever started this process.
 
+mod departure;
+mod foreign;
 mod launcher;
 mod nursery;
 mod placement;
+mod pmi;
+mod pmix;
 mod singleton;
 
 use std::os::fd::OwnedFd;
@@ -42,6 +46,8 @@ pub struct Job {
 /// What a component does after start-up. Any thread may call it, without the library's lock.
 trait Runtime: Send + Sync {
     fn set_active(&self, active: bool);
+    /// This process has finalised, and is exiting.
+    fn leave(&self) {}
     /// Asks for the end of every rank.
     fn abort(&self, code: i32);
     fn publish_card(&self, card: &[u8]) -> io::Result<()>;
@@ -51,7 +57,7 @@ trait Runtime: Send + Sync {
 pub static FRAMEWORK: Framework<(), Job> = Framework {
     filter: &params::RTE,
     verbose: &params::RTE_VERBOSE,
-    components: &[launcher::COMPONENT, singleton::COMPONENT],
+    components: &[launcher::COMPONENT, pmi::COMPONENT, pmix::COMPONENT, singleton::COMPONENT],
 };
 
 static JOB: OnceLock<Job> = OnceLock::new();
@@ -61,6 +67,7 @@ pub fn join() -> Result<&'static Job> {
         return Ok(job);
     }
     let job = FRAMEWORK.select_best(&())?;
+    departure::watch();
     Ok(JOB.get_or_init(|| job))
 }
 
@@ -74,6 +81,7 @@ impl Job {
     /// Says whether this process is now using MPI, so that its exit would leave the others waiting.
     pub fn set_active(&self, active: bool) {
         self.runtime.set_active(active);
+        departure::set_active(active);
     }
 
     /// Gives the job this process's addresses. If one rank does so while MPI starts, all must, once.
@@ -92,11 +100,6 @@ impl Job {
         let folder = std::env::current_dir().unwrap_or_default().into();
         let request = Request::Spawn { programs: programs.to_vec(), port: port.into(), folder };
         Ok(self.ask(request, MPI_ERR_SPAWN)?.as_chunks().0.iter().map(|n| u32::from_le_bytes(*n) as usize).collect())
-    }
-
-    /// Like [`Self::spawn_each`], but returns the new job's size.
-    pub fn spawn(&self, programs: &[Spawn], port: &str) -> Result<usize> {
-        Ok(self.spawn_each(programs, port)?.iter().sum())
     }
 
     pub fn publish_name(&self, service: &str, port: &str) -> Result<()> {
