@@ -12,6 +12,7 @@ done
 
 mpifort -std=f2018 -O2 -Wall -Wextra -Werror -ffree-line-length-none "$sources/sections.F90" -o sections
 mpirun -n 2 ./sections
+mpirun --mca btl self,tcp --mca btl_tcp_if_include lo -n 2 ./sections
 
 mpicc "${strict[@]}" -c "$sources/old.c"
 mpif77 -w -fallow-argument-mismatch "$sources/old.f" old.o -o old

@@ -1,13 +1,13 @@
 //! Buffers, and the variables whose addresses stand for C's special pointers.
 
 use std::ffi::c_void;
-use std::ptr::null_mut;
+use std::ptr::{null_mut, without_provenance_mut};
 use std::sync::atomic::AtomicU8;
 
 use crate::api::kinds::{FortranStatus, FromC, MPI_Status, PointerOut, ToC};
 use crate::consts::{MPI_BUFFER_AUTOMATIC, MPI_IN_PLACE, MPI_UNWEIGHTED, MPI_WEIGHTS_EMPTY};
 use crate::error::Result;
-use crate::section::{Descriptor, Section};
+use crate::section::Section;
 
 /// The program's own common block takes its place, and must be of the same size.
 #[repr(transparent)]
@@ -38,37 +38,25 @@ sentinels! {
     WEIGHTS_EMPTY: 4 = "mpi_fortran_weights_empty_";
 }
 
-#[inline(always)]
-fn translated<T, const N: usize>(pointer: *mut T, meanings: [(&Sentinel<4>, usize); N]) -> *mut T {
-    for (sentinel, meaning) in meanings {
-        if pointer as usize == sentinel.address() {
-            return meaning as *mut T;
-        }
-    }
-    pointer
+macro_rules! translated {
+    ($pointer:ident, $($sentinel:ident => $meaning:expr),*) => {
+        $(if $pointer as usize == $sentinel.address() { without_provenance_mut($meaning) } else)* { $pointer }
+    };
 }
 
 #[inline(always)]
 pub fn choice(buffer: *mut c_void) -> *mut c_void {
-    translated(buffer, [(&IN_PLACE, MPI_IN_PLACE), (&BOTTOM, 0)])
+    translated!(buffer, IN_PLACE => MPI_IN_PLACE, BOTTOM => 0)
 }
 
 /// Weights or error codes.
 pub fn array<T>(start: *mut T) -> *mut T {
-    translated(start, [(&UNWEIGHTED, MPI_UNWEIGHTED), (&WEIGHTS_EMPTY, MPI_WEIGHTS_EMPTY), (&ERRCODES_IGNORE, 0)])
+    translated!(start, UNWEIGHTED => MPI_UNWEIGHTED, WEIGHTS_EMPTY => MPI_WEIGHTS_EMPTY, ERRCODES_IGNORE => 0)
 }
 
 #[inline(always)]
 pub fn real_status(status: *mut MPI_Status) -> *mut MPI_Status {
     if FortranStatus::is_ignore(status as usize) { null_mut() } else { status }
-}
-
-/// # Safety
-/// It must point to a descriptor.
-#[inline(always)]
-pub unsafe fn described(descriptor: impl Descriptor) -> *mut c_void {
-    // SAFETY: by the contract.
-    unsafe { descriptor.address_or_mark() }.cast()
 }
 
 /// A buffer that is wanted for its address, not for data that a datatype describes.
@@ -79,7 +67,7 @@ pub struct Location(pub *mut c_void);
 impl FromC<Location> for *mut c_void {
     unsafe fn from_c(Location(raw): Location, _: &'static str) -> Result<Self> {
         ensure!(!Section::is_mark(raw as usize), MPI_ERR_BUFFER, "the array must be contiguous");
-        Ok(translated(raw, [(&BOTTOM, 0), (&BUFFER_AUTOMATIC, MPI_BUFFER_AUTOMATIC)]))
+        Ok(translated!(raw, BOTTOM => 0, BUFFER_AUTOMATIC => MPI_BUFFER_AUTOMATIC))
     }
 }
 

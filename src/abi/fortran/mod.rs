@@ -22,6 +22,17 @@ mod numbers;
 mod text;
 
 use std::ffi::c_int;
+use std::fmt::Debug;
+
+use crate::api::kinds::{FromC, argument};
+use crate::error::Result;
+
+/// One copy of each conversion serves all the calls that are not in a hurry.
+#[inline(never)]
+unsafe fn shared_argument<C: Copy + Debug, K: FromC<C>>(raw: C, name: &'static str) -> Result<K> {
+    // SAFETY: by the caller's contract, which is that of `argument`.
+    unsafe { argument(raw, name) }
+}
 
 /// `mpi_f08` may leave `ierror` out.
 #[inline(always)]
@@ -41,14 +52,14 @@ mod entries {
     use super::callbacks::Subroutine;
     use super::handles::Integer;
     use super::numbers::*;
-    use super::report;
     use super::text::*;
+    use super::{report, shared_argument};
     use crate::abi::failure::checked;
     use crate::abi::objectless::checked_by;
     use crate::api;
     use crate::api::kinds::*;
     use crate::api::plan::Collective;
-    use crate::section::{Native, Standard};
+    use crate::section::{Descriptor, Native, Standard};
     use crate::sys::lock;
 
     include!(concat!(env!("OUT_DIR"), "/fortran.rs"));

@@ -34,7 +34,7 @@ symbols_cover() {
 # constants_agree MPIFORT: each constant of its mpif.h has the same value in ours.
 constants_agree() {
     local folder
-    folder=$("$1" -showme:incdirs | cut -d' ' -f1)
+    folder=$("$1" -showme:compile | xargs -n 1 | sed -n "1s/^-I//p")
     {
         printf '%s\n' "implicit none" "include 'mpif.h'"
         sed -nE 's/^ *parameter *\( *(MPI_\w+).*/print *, "\1", \1/Ip' "$folder"/mpif-*.h | grep -v 'MPI_\(SUB\)\?VERSION'

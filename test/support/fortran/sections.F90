@@ -16,6 +16,7 @@ program sections
   call messages(301)
   call components()
   call derived_types()
+  call partitions()
   ! The later calls go through shared memory.
   do i = 1, 12
     call collectives(merge(3, 20001, mod(i, 4) > 0))
@@ -86,6 +87,24 @@ contains
     call MPI_Type_free(third_and_first)
   end subroutine
 
+  subroutine partitions()
+    integer, asynchronous :: grid(4, 4)
+    integer(MPI_COUNT_KIND), parameter :: each = 3
+    grid = 0
+    if (rank == 0) then
+      grid(::2, :3) = reshape([1, 2, 3, 4, 5, 6], [2, 3])
+      call MPI_Psend_init(grid(::2, :3), 2, each, MPI_INTEGER, 1, 0, MPI_COMM_WORLD, MPI_INFO_NULL, requests(1))
+      call MPI_Start(requests(1))
+      call MPI_Pready_list(2, [1, 0], requests(1))
+    else
+      call MPI_Precv_init(grid(::2, :3), 2, each, MPI_INTEGER, 0, 0, MPI_COMM_WORLD, MPI_INFO_NULL, requests(1))
+      call MPI_Start(requests(1))
+    end if
+    call MPI_Wait(requests(1), MPI_STATUS_IGNORE)
+    call MPI_Request_free(requests(1))
+    CHECK(all([grid(::2, :3)] == [1, 2, 3, 4, 5, 6]) .and. sum(grid) == 21)
+  end subroutine
+
   subroutine collectives(n)
     integer, intent(in) :: n
     integer, asynchronous :: sent(2, 2 * n), got(3, 2 * n)
@@ -116,6 +135,9 @@ contains
     call MPI_Get(got(::2), 3, MPI_INTEGER, other, 0_MPI_ADDRESS_KIND, 3, MPI_INTEGER, win)
     call MPI_Win_fence(0, win)
     CHECK(all(got(::2) == [1, 2, 3] + 10 * other) .and. all(got(2::2) == 0))
+    call MPI_Accumulate(got(::2), 3, MPI_INTEGER, other, 0_MPI_ADDRESS_KIND, 3, MPI_INTEGER, MPI_SUM, win)
+    call MPI_Win_fence(0, win)
+    CHECK(all(exposed == 2 * ([1, 2, 3] + 10 * rank)))
     call MPI_Win_free(win)
     e = MPI_MODE_CREATE + MPI_MODE_RDWR + MPI_MODE_DELETE_ON_CLOSE
     call MPI_File_open(MPI_COMM_WORLD, "sections.data", e, MPI_INFO_NULL, file)

@@ -16,7 +16,8 @@ use super::parameters::Parameter;
 use super::{Dialect, Routine};
 use crate::exports::{UNLOCKED, as_code};
 
-/// Modules and procedures that are compiled into their entries, as they are into C's. The others are only called.
+/// Modules and procedures whose speed counts. Their plain forms are compiled into the entries, as they are into C's.
+/// All others are called through a pointer that the compiler cannot follow, so that the library holds one more copy at most.
 const HOT: &str = "p2p requests probes statuses partitioned collectives reductions neighborhood accesses epochs \
     comm_rank comm_size type_size get_address pack unpack reduce_local wtime aint_add aint_diff";
 
@@ -99,12 +100,12 @@ impl Entries {
         if routine.dialect != Dialect::F08 || !routine.has_buffers() {
             return;
         }
-        let (native, direct) = (signature(routine, Some("Native")), call(routine, &function, "described($)"));
-        let specific = format!("{stem}_f08ts_");
-        self.entry(&specific, &native, &direct);
+        let (native, specific) = (signature(routine, Some("Native")), format!("{stem}_f08ts_"));
+        self.entry(&specific, &native, &through_descriptors(routine, &function, &native));
         if routine.keeps_buffers() {
             // A profiling tool defines the standard's name, and must still see the call.
             let (standard, tool) = (signature(routine, Some("Standard")), call(routine, &specific, "&Native::like($)"));
+            let direct = through_descriptors(routine, &function, &standard);
             let forwarding = format!(
                 "unsafe extern \"C\" {{ fn {specific}{native}; }}
                 #[cold] #[inline(never)] unsafe extern \"C\" fn to_tool{standard} {{ unsafe {{ {tool} }} }}
@@ -115,6 +116,27 @@ impl Entries {
             self.define(&format!("{stem}_cfi"), &standard, &forwarding);
         }
     }
+}
+
+/// Calls `body` with an address or a mark for each descriptor.
+fn through_descriptors(routine: &Routine, body: &str, signature: &str) -> String {
+    let general = call(routine, body, "$.address_or_mark()");
+    if !is_hot(routine) {
+        return general;
+    }
+    let buffers = routine.dummies().filter(|dummy| dummy.is_buffer());
+    let simple: Vec<_> = buffers.map(|buffer| format!("{}.is_simple()", buffer.name)).collect();
+    let (quick, slow) = (call(routine, body, "$.head().0.cast()"), call(routine, "general", "$"));
+    format!(
+        "#[inline(never)] unsafe extern \"C\" fn general{signature} {{ unsafe {{ {general} }} }}
+        if {} {{ {quick} }} else {{ {slow} }}",
+        simple.join(" && ")
+    )
+}
+
+fn is_hot(Routine { procedure, export, .. }: &Routine) -> bool {
+    let listed = HOT.split(' ').any(|hot| hot == procedure.function || procedure.module.ends_with(&format!("::{hot}")));
+    listed && !export.name.contains("_init")
 }
 
 /// The arguments after the declared ones, with their types.
@@ -142,21 +164,23 @@ fn call(routine: &Routine, function: &str, buffer: &str) -> String {
 
 fn body(routine: &Routine) -> String {
     let Routine { procedure, export, .. } = routine;
+    let argument = if is_hot(routine) { "argument" } else { "shared_argument" };
     let convert = |name: &str| match routine.parameters.iter().find(|parameter| parameter.name == name) {
         None => format!("Form::{}", if routine.is_large() { "Large" } else { "Int" }),
         Some(parameter) if routine.is_function() => parameter.raw.replace('$', name),
-        Some(parameter) => format!("argument({}, \"{name}\")?", parameter.raw.replace('$', name)),
+        Some(parameter) => format!("{argument}({}, \"{name}\")?", parameter.raw.replace('$', name)),
     };
     let passed: Vec<_> = procedure.parameters.iter().map(|(name, _)| convert(name)).collect();
-    let mut function = format!("{}::{}", procedure.module, procedure.function);
-    let listed = HOT.split(' ').any(|hot| hot == procedure.function || procedure.module.ends_with(&format!("::{hot}")));
-    if !listed || routine.is_large() || export.mode.method.is_some_and(|method| method != "run") {
-        function = format!("black_box::<fn({}) -> _>({function})", vec!["_"; passed.len()].join(", "));
-    }
+    let inlined = is_hot(routine) && !routine.is_large() && export.mode.method != Some("start");
+    let path = |path: String, arity| {
+        if inlined { path } else { format!("black_box::<fn({}) -> _>({path})", vec!["_"; arity].join(", ")) }
+    };
+    let function = path(format!("{}::{}", procedure.module, procedure.function), passed.len());
     let mut call = format!("{function}({})", passed.join(", "));
     if let Some(method) = export.mode.method {
         let extra: Vec<_> = export.mode.extra.iter().map(|(name, _)| convert(name)).collect();
-        call = format!("{call}?.{method}({})", extra.join(", "));
+        let method = path(format!("Collective::{method}"), 1 + extra.len());
+        call = format!("{method}({call}?, {})", extra.join(", "));
     }
     let lock = if UNLOCKED.contains(&procedure.function.as_str()) { "" } else { "let _guard = lock::enter(); " };
     if routine.is_function() {
