@@ -33,17 +33,21 @@ all-local: $(products)
 $(built)/stamp: $(rust_sources) Makefile
 	$(AM_V_at)$(call compile_library,$(abi))
 	$(AM_V_at)$(call compile_library,$(standard),--features standard-abi)
+	$(AM_V_at)touch $@
+
+$(built)/programs.stamp: $(built)/stamp
 	$(AM_V_at)$(call cargo,build) --package oxmpi-launcher --package oxmpi-info --package oxmpi-topology
 	$(AM_V_at)touch $@
 
 # One object in which MPI_x is a weak alias of PMPI_x, and no symbol of Rust's is visible.
 # Weak references from code that ld dropped must go too, or objcopy would make them strong.
+# gfortran aligns a common block to 16 bytes, and ld warns if the library's is aligned less.
 $(abi)/libmpi.o $(standard)/libmpi.o: $(built)/stamp
 	$(AM_V_GEN)$(LD) -r --gc-sections --force-group-allocation -o $@.all $(@D)/libmpi.ld $(@D)/libmpi.a
 	$(AM_V_at)$(READELF) -sW $@.all >$@.symbols
 	$(AM_V_at)awk '$$7 == "UND" { print $$8 }' $@.symbols >$@.undefined
 	$(AM_V_at)$(OBJCOPY) --keep-global-symbols=$(@D)/global.txt --weaken-symbols=$(@D)/weak.txt \
-		--strip-unneeded-symbols=$@.undefined -R .llvmbc -R .llvmcmd $@.all $@
+		--set-section-alignment '.bss.mpi_fortran_*=16' --strip-unneeded-symbols=$@.undefined -R .llvmbc -R .llvmcmd $@.all $@
 
 $(built)/$(soname) $(built)/static/libmpi.a: $(abi)/libmpi.o
 $(built)/$(standard_soname) $(built)/static/libmpi_abi.a: $(standard)/libmpi.o
@@ -76,7 +80,7 @@ pc_libs = $(if $(findstring -fort,$(@F)),$(fortran_libs) )-lmpi$(if $(findstring
 $(built)/%.pc: ompi-compat/ompi.pc.in Makefile
 	$(AM_V_GEN)$(substitute)
 
-$(built)/%.1: ompi-compat/manual.awk $(built)/stamp $(addprefix $(built)/,$(scripts))
+$(built)/%.1: ompi-compat/manual.awk $(built)/programs.stamp $(addprefix $(built)/,$(scripts))
 	$(AM_V_GEN)$(built)/$* $(if $(filter mpicc,$*),-showme:help,--help) >$@.txt
 	$(AM_V_at)awk -v name=$* -v version=$(VERSION) -f $< $@.txt >$@
 
@@ -116,7 +120,7 @@ uninstall-local: uninstall-fortran
 
 # A private installation, for the tests. `make check TESTS_MATCHING=p2p` runs some of them.
 staged_bin = $(abs_builddir)/stage$(bindir)
-.PHONY: stage example benchmark check-mpi4py check-clients check-standard-abi check-installing
+.PHONY: stage example benchmark check-mpi4py check-aarch64 check-clusters check-clients check-standard-abi check-installing
 stage: all
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) --silent install DESTDIR='$(abs_builddir)/stage'
 
@@ -126,12 +130,18 @@ example: stage
 
 check-local: stage
 	$(if $(TESTS_MATCHING),,$(CARGO) test --locked --workspace --quiet --manifest-path $(srcdir)/Cargo.toml --target-dir target)
-	MPI_BIN='$(staged_bin)' $(srcdir)/test/run $(TESTS_MATCHING)
+	MPI_BIN='$(staged_bin)' TEST_NETWORKS='tcp $(OFI)' $(srcdir)/test/run $(TESTS_MATCHING)
+	$(if $(TESTS_MATCHING),,MPI_BIN='$(staged_bin)' $(srcdir)/test/suites/across-hosts || test $$? = 77)
+
+# It needs root, slurm-wlm and munge.
+check-clusters: stage
+	MPI_BIN='$(staged_bin)' $(srcdir)/test/suites/slurm
+	MPI_BIN='$(staged_bin)' $(srcdir)/test/suites/many-hosts
 
 check-mpi4py: stage
 	MPI_BIN='$(staged_bin)' $(srcdir)/test/suites/mpi4py target/mpi4py
 
-check-clients check-standard-abi: stage
+check-aarch64 check-clients check-standard-abi: stage
 	MPI_BIN='$(staged_bin)' $(srcdir)/test/suites/$(@:check-%=%) target/$(@:check-%=%)
 
 check-installing: distcheck
