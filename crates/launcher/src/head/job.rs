@@ -30,6 +30,15 @@ pub struct Rank {
     pub runs: usize,
     /// Whether it is between initialising and finalising.
     pub active: bool,
+    /// Whether its latest program has got as far as that.
+    has_been_active: bool,
+}
+
+impl Rank {
+    pub fn set_active(&mut self, active: bool) {
+        self.active = active;
+        self.has_been_active |= active;
+    }
 }
 
 #[derive(Default)]
@@ -47,7 +56,8 @@ pub struct Job {
 
 impl Job {
     pub fn new(hosts: impl Iterator<Item = usize>, asker: Option<(Who, Vec<u32>)>) -> Self {
-        let ranks: Vec<_> = hosts.map(|host| Rank { host, alive: true, runs: 0, active: false }).collect();
+        let ranks: Vec<_> =
+            hosts.map(|host| Rank { host, alive: true, runs: 0, active: false, has_been_active: false }).collect();
         // A parent waits for its children to call MPI_Init.
         Self { alive: ranks.len(), ranks, runs: asker.is_some().into(), asker, ..Self::default() }
     }
@@ -57,7 +67,7 @@ impl Job {
         let rank = &mut self.ranks[who.rank as usize];
         let (status, text) = match *news {
             News::Joined => {
-                rank.runs += 1;
+                (rank.runs, rank.has_been_active) = (rank.runs + 1, false);
                 let is_first = rank.runs > self.runs;
                 self.runs = self.runs.max(rank.runs);
                 let mut ranks = (0..self.ranks.len() as u32).take_while(|_| is_first);
@@ -73,7 +83,7 @@ impl Job {
             return self.desertion(who).or_else(|| self.absence(who));
         }
         // Nobody waits for a rank that has finalised, and the others may still be saving their results.
-        let has_finalised = rank.runs == self.runs && rank.runs > 0 && !rank.active;
+        let has_finalised = rank.runs == self.runs && rank.has_been_active && !rank.active;
         let text = format!("{who} on {host} {text}");
         Some((Failure { cause: Cause::Exit(who), status: status as u8, text }, !has_finalised))
     }
@@ -91,4 +101,19 @@ impl Job {
 
 fn deserted(who: Who, call: &str) -> (Failure, bool) {
     (Failure { cause: Cause::Desertion(who), status: 1, text: format!("{who} ended without calling {call}") }, true)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_death_strands_the_others_unless_the_rank_has_finalised() {
+        for (states, strands) in [(&[][..], true), (&[true], true), (&[true, false], false)] {
+            let (mut job, who) = (Job::new([0, 0].into_iter(), None), Who { job: 1, rank: 0 });
+            job.hear(who, "here", &News::Joined);
+            states.iter().for_each(|&active| job.ranks[0].set_active(active));
+            assert_eq!(job.hear(who, "here", &News::Killed(9)).unwrap().1, strands, "{states:?}");
+        }
+    }
 }

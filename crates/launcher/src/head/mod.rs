@@ -205,7 +205,7 @@ impl Head {
         let run = job.ranks[who.rank as usize].runs;
         let answer = match message {
             FromRank::Hello { .. } => return,
-            FromRank::Active(active) => return job.ranks[who.rank as usize].active = active,
+            FromRank::Active(active) => return job.ranks[who.rank as usize].set_active(active),
             FromRank::Abort { code } => {
                 return self.fail(Cause::Abort, code as u8, format!("{who} aborted the job with code {code}"));
             }
