@@ -11,7 +11,7 @@ use crate::info::Info;
 use crate::rte::{self, Job};
 use crate::session::Instance;
 use crate::sys::lock::{self, Guarded};
-use crate::{attr, bsend, consts, datatype, engine, errhandler, group, mca, op};
+use crate::{attr, bsend, consts, datatype, engine, errhandler, group, mca, op, stall};
 
 static INSTALLED: Guarded<Cell<bool>> = Guarded::new(Cell::new(false));
 static USERS: Guarded<Cell<usize>> = Guarded::new(Cell::new(0));
@@ -37,6 +37,9 @@ pub fn retain() -> Result<&'static Job> {
         let job = rte::join()?;
         mca::params::freeze();
         engine::open(job)?;
+        if job.is_watched() {
+            engine::set_attendant(stall::attend);
+        }
         job.set_active(true);
     }
     USERS.update(|users| users + 1);

@@ -38,6 +38,7 @@ mod io;
 mod partitioned;
 mod rma;
 
+mod stall;
 mod tool;
 
 mod api;

@@ -99,6 +99,15 @@ pub fn knows_other_jobs() -> bool {
     !TABLE.borrow().foreigners.is_empty()
 }
 
+/// The other jobs that have a process in one of our groups.
+pub fn connected_jobs() -> Vec<u64> {
+    let table = TABLE.borrow();
+    let mut jobs: Vec<_> =
+        table.by_name.iter().filter(|(_, proc)| proc.references() > 0).map(|(name, _)| name.job).collect();
+    jobs.dedup();
+    jobs
+}
+
 impl fmt::Display for Proc {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         write!(formatter, "rank {}{}", self.name().rank, if self.is_foreign() { " of another job" } else { "" })

@@ -23,6 +23,7 @@ use crate::group::Group;
 use crate::mca::params;
 use crate::object::Obj;
 use crate::op::{Builtin, Op, Reducer};
+use crate::proc::Proc;
 use crate::rte;
 use crate::sys::lock::Guarded;
 use crate::sys::mapping::Shareable;
@@ -242,6 +243,16 @@ impl BoardSlot {
         let wanted = eligible && params::SHARED_COLLECTIVES.number() != 0;
         let first = if wanted { params::SHARED_COLLECTIVES_AFTER.number() } else { u64::MAX };
         Self { board: OnceCell::new(), probation: Cell::new(first), queue: Queue::default() }
+    }
+
+    /// Whose post the current call waits for, or the slowest member if it waits for room.
+    pub fn awaited(&self) -> Option<Proc> {
+        let board = self.board.get()?.as_ref().filter(|_| self.queue.is_in_use())?;
+        let member = match board.standing(board.rank).awaits.load(Relaxed) {
+            ROOM => board.others().min_by_key(|&member| board.standing(member).finished.load(Relaxed))?,
+            member => member as usize,
+        };
+        Some(board.group.proc(member))
     }
 
     #[inline(always)]

@@ -44,6 +44,11 @@ impl Hierarchy {
         let (by_host, by_subtree) = (|rank: usize| hosts[rank] as usize, |rank: usize| rank >> width_bits);
         Self { hosts: Clusters::new(team, by_host), subtrees: Clusters::new(team, by_subtree) }
     }
+
+    pub fn level_in_use(&self, channel: Channel) -> Option<&Team> {
+        let clusters = self.hosts.iter().chain(&self.subtrees).find(|clusters| clusters.queue.is_in_use())?;
+        if matches!(channel, Channel::Inner) { Some(&clusters.inner) } else { clusters.outer.as_ref() }
+    }
 }
 
 impl Clusters {

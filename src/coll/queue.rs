@@ -14,6 +14,10 @@ pub struct Queue {
 pub struct Place<'a>(&'a Queue);
 
 impl Queue {
+    pub fn is_in_use(&self) -> bool {
+        self.tickets.get() != self.serving.get()
+    }
+
     /// A call's place is that of its first poll.
     #[inline(always)]
     pub async fn enter(&self) -> Place<'_> {

@@ -9,6 +9,7 @@ use crate::engine::{self, Context, Envelope, Outgoing};
 use crate::error::Result;
 use crate::group::Group;
 use crate::object::Obj;
+use crate::proc::Proc;
 use crate::{rte, transport};
 
 /// A team's context is a multiple of [`Channel::SPAN`], and each kind of traffic adds its own number.
@@ -29,6 +30,14 @@ pub enum Channel {
 
 impl Channel {
     pub const SPAN: u64 = 8;
+
+    /// The team's context and the channel that a message's context is made of.
+    pub fn split(context: Context) -> (Context, Self) {
+        use Channel::*;
+        let all: [_; Self::SPAN as usize] =
+            [User, Collective, OwnSide, CreateGroup, CreateIntercomm, Partitioned, Inner, Outer];
+        (Context(context.0 & !(Self::SPAN - 1)), all[(context.0 % Self::SPAN) as usize])
+    }
 }
 
 pub struct Team {
@@ -85,6 +94,31 @@ impl Team {
     #[inline(always)]
     pub fn outgoing(&self, channel: Channel, to: usize, tag: i32) -> Outgoing {
         Outgoing { to: self.peers.proc(to), envelope: self.pattern(channel, self.rank as i32, tag), synchronous: false }
+    }
+
+    /// The tag of the collective call that began last, or -1.
+    pub fn latest_tag(&self) -> i32 {
+        self.calls.get().checked_sub(1).map_or(-1, |number| number as i32 & i32::MAX)
+    }
+
+    /// The team of one level of the collective call that is under way across hosts.
+    fn level(&self, channel: Channel) -> Option<&Self> {
+        self.hierarchy.as_ref()?.get()?.level_in_use(channel)
+    }
+
+    /// Whom the source of an envelope stands for, if that can be told.
+    pub fn sender(&self, channel: Channel, source: usize) -> Option<Proc> {
+        let group = match channel {
+            Channel::OwnSide => &self.group,
+            Channel::Inner | Channel::Outer => &self.level(channel)?.group,
+            _ => &self.peers,
+        };
+        (source < group.size()).then(|| group.proc(source))
+    }
+
+    /// The member that a call is waiting for at a board.
+    pub fn awaited_at_board(&self) -> Option<Proc> {
+        self.board.awaited().or_else(|| self.level(Channel::Inner)?.board.awaited())
     }
 
     /// Runs the team's next collective operation. Its place in the order is that of its first poll.

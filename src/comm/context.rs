@@ -71,6 +71,10 @@ impl Reserve {
         Ok(self.take_if_any().expect("there is one left"))
     }
 
+    pub fn latest(&self) -> Option<Context> {
+        self.next.get().checked_sub(Channel::SPAN).map(Context)
+    }
+
     pub fn take_if_any(&self) -> Option<Context> {
         self.left.set(self.left.get().checked_sub(1)?);
         Some(Context(self.next.replace(self.next.get() + Channel::SPAN)))

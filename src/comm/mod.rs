@@ -18,6 +18,7 @@ pub use context::mint;
 use crate::bsend::{Attached, BufferSlot, PROCESS_BUFFER};
 use crate::coll::Team;
 use crate::consts::{MPI_COMM_SELF, MPI_COMM_WORLD};
+use crate::engine::Context;
 use crate::errhandler::HandlerSlot;
 use crate::group::Group;
 use crate::info::Info;
@@ -73,6 +74,11 @@ impl Comm {
     pub fn announce(&self, event: &Event) {
         let remote = if self.team.inter { self.peer_count() } else { 0 };
         event.raise(&[self.rank(), self.size(), remote].map(|number| number as i32));
+    }
+
+    /// The context that it last gave to a communicator, a window or a file.
+    pub fn latest_child(&self) -> Option<Context> {
+        self.contexts.latest()
     }
 
     pub fn require_intra(&self) -> crate::error::Result<()> {

@@ -78,7 +78,8 @@ async fn porter() {
 /// Waits for `condition`, but for no longer than `limit`.
 fn wait(limit: Option<Duration>, mut condition: impl FnMut() -> bool) -> Result<()> {
     let (began, mut held) = (sys::now(), false);
-    engine::block_on(until(|| (held = condition(), held || limit.is_some_and(|it| sys::now() - began >= it)).1));
+    let over = until(|| (held = condition(), held || limit.is_some_and(|it| sys::now() - began >= it)).1);
+    engine::unaided(|| engine::block_on(over));
     ensure!(held, MPI_ERR_PORT, "nobody came within the timeout");
     Ok(())
 }

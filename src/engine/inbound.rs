@@ -280,3 +280,12 @@ pub fn queue_depths() -> (usize, usize) {
     let matcher = MATCHER.borrow();
     (matcher.posted.len(), matcher.unexpected.len())
 }
+
+pub fn for_each_posted(mut visit: impl FnMut(Envelope, &Obj<Request>)) {
+    MATCHER.borrow().posted.iter().for_each(|(pattern, request)| visit(*pattern, request));
+}
+
+/// Visits each message that waits for a receive, with its length.
+pub fn for_each_unmatched(mut visit: impl FnMut(Envelope, usize)) {
+    MATCHER.borrow().unexpected.iter().for_each(|(envelope, body)| visit(*envelope, body.len()));
+}

@@ -27,20 +27,22 @@ mod progress;
 mod queue;
 mod request;
 mod status;
+mod survey;
 mod task;
 mod transfer;
 mod wait;
 mod wire;
 
 pub use envelope::{Context, Envelope};
-pub use inbound::{Message, claim, probe, queue_depths, receive_directly};
+pub use inbound::{Message, claim, for_each_unmatched, probe, queue_depths, receive_directly};
 pub use outbound::{Outgoing, send_at_once};
 pub use peer::{has_gone, line_to, reach};
 pub use progress::{bytes_moved, leave, nothing_arriving, open, stir};
 pub use request::{Driver, Request, Work};
 pub use status::Status;
+pub use survey::{Pending, pending, traffic, wait_for_message};
 pub use task::{block_on, serve, spawn, until};
-pub use wait::{is_crowded, poll, soon, wait_for};
+pub use wait::{changes, is_crowded, may_end_unaided, poll, set_attendant, sleepers, soon, unaided, wait_for};
 
 use crate::consts::{MPI_MESSAGE_NO_PROC, MPI_PROC_NULL};
 

@@ -163,6 +163,10 @@ pub fn any_awaiting() -> bool {
     !AWAITING.borrow().is_empty()
 }
 
+pub fn for_each_awaiting(visit: impl FnMut(&Obj<Request>)) {
+    AWAITING.borrow().iter().map(|(_, request)| request).for_each(visit);
+}
+
 pub fn buffer_of(id: u32) -> Buffer {
     AWAITING.borrow()[id as usize].buffer.clone()
 }

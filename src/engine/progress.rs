@@ -30,7 +30,7 @@ pub fn open(job: &'static Job) -> Result<()> {
 /// Waits until this process could end, and lose nothing that it has sent.
 pub fn leave() {
     network::set_active(false);
-    task::block_on(task::until(|| network::all().all(Network::is_drained)));
+    wait::unaided(|| task::block_on(task::until(|| network::all().all(Network::is_drained))));
 }
 
 /// Notes that something happened which a waiter, perhaps in another thread, may care about.

@@ -101,6 +101,10 @@ impl<T> Queue<T> {
         (self.first..self.entries.len()).find(|&at| self.entries[at].as_ref().is_some_and(|(_, value)| wanted(value)))
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &(Envelope, T)> {
+        self.entries.iter().flatten()
+    }
+
     pub fn get(&self, position: usize) -> &(Envelope, T) {
         self.entries[position].as_ref().expect("a search returned this position")
     }

@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::time::Duration;
 
+use oxmpi_runtime::stall::Inquiry;
+
 use super::progress;
 use crate::mca::params;
 use crate::rte::Job;
@@ -31,6 +33,9 @@ struct State {
     yielders: Cell<u32>,
     idle_polls: Cell<u32>,
     yields: YieldRecord,
+    ended_sleeps: Cell<u64>,
+    unaided_waits: Cell<u32>,
+    attendant: Cell<fn(Inquiry, Duration)>,
 }
 
 static STATE: Guarded<State> = Guarded::new(State {
@@ -41,6 +46,9 @@ static STATE: Guarded<State> = Guarded::new(State {
     yielders: Cell::new(0),
     idle_polls: Cell::new(0),
     yields: YieldRecord { quick: Cell::new(0), penalty: Cell::new(0), skips: Cell::new(0) },
+    ended_sleeps: Cell::new(0),
+    unaided_waits: Cell::new(0),
+    attendant: Cell::new(|_, _| ()),
 });
 
 /// While yields keep being slow, more and more waits sleep instead: the kernel runs a woken sleeper at once.
@@ -125,6 +133,31 @@ pub fn is_anyone_waiting() -> bool {
     STATE.sleepers.get() + STATE.yielders.get() > 0
 }
 
+/// It is called between two sleeps, with an inquiry since which the thread has looked for work in vain, and the time
+/// at which it became idle.
+pub fn set_attendant(attendant: fn(Inquiry, Duration)) {
+    STATE.attendant.set(attendant);
+}
+
+pub fn sleepers() -> usize {
+    STATE.sleepers.get() as usize
+}
+
+/// It stays the same only while nothing happens, and no sleeper's wait ends.
+pub fn changes() -> u64 {
+    progress::activity() + STATE.ended_sleeps.get()
+}
+
+/// Runs a wait that may end with no help from the processes that we know: by a timer, or by a stranger.
+pub fn unaided<R>(wait: impl FnOnce() -> R) -> R {
+    STATE.unaided_waits.update(|count| count + 1);
+    (wait(), STATE.unaided_waits.update(|count| count - 1)).0
+}
+
+pub fn may_end_unaided() -> bool {
+    STATE.unaided_waits.get() > 0
+}
+
 /// `done` only reads state: it may be called in the middle of a pass.
 #[inline(always)]
 pub fn wait_until(done: impl Fn() -> bool) {
@@ -170,23 +203,26 @@ pub struct Waiter {
 struct Sleep {
     ticket: u32,
     length: Duration,
+    /// The launcher's, as it was before the last look for work.
+    inquiry: Option<Inquiry>,
 }
 
 impl Sleep {
     fn new() -> Self {
         STATE.sleepers.update(|count| count + 1);
         node::get().count_sleeper(true);
-        Self { ticket: desk().bell.arm(), length: FIRST_SLEEP }
+        Self { ticket: desk().bell.arm(), length: FIRST_SLEEP, inquiry: None }
     }
 
     fn doze(&mut self, since: Duration) {
+        self.inquiry.inspect(|&inquiry| STATE.attendant.get()(inquiry, since));
         let bell = &desk().bell;
         let blind = || ((sys::now() - since) / 32).min(LONGEST_BLIND_SLEEP);
         let length = if network::watch() { self.length } else { blind() };
         lock::unlocked(|| bell.sleep(self.ticket, length));
         let ticket = bell.arm();
         self.length = if ticket == self.ticket { LONGEST_SLEEP.min(4 * self.length) } else { FIRST_SLEEP };
-        self.ticket = ticket;
+        (self.ticket, self.inquiry) = (ticket, Some(node::get().inquiry()));
     }
 }
 
@@ -194,6 +230,7 @@ impl Drop for Sleep {
     #[cold]
     fn drop(&mut self) {
         node::get().count_sleeper(false);
+        STATE.ended_sleeps.update(|count| count + 1);
         STATE.sleepers.update(|count| count - 1);
         if STATE.sleepers.get() == 0 {
             desk().bell.disarm();

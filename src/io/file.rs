@@ -16,6 +16,7 @@ use super::hints::{self, Tuning};
 use super::members::Members;
 use super::shared_pointer::SharedPointer;
 use super::view::View;
+use crate::coll::Team;
 use crate::comm::Comm;
 use crate::consts::*;
 use crate::datatype::Datatype;
@@ -100,6 +101,14 @@ fn flags_for(amode: i32) -> Result<(OFlags, OFlags)> {
 }
 
 impl File {
+    pub fn team(&self) -> &Team {
+        &self.members.team
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn open(comm: &Comm, name: &[u8], amode: i32, info: Option<&Info>) -> Result<Obj<Self>> {
         comm.require_intra()?;
         let (members, path, permissions) =

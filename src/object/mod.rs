@@ -215,6 +215,16 @@ impl<T: Object> Obj<T> {
         Ok(())
     }
 
+    /// All of its class, but for those in predefined places. It is slow.
+    pub fn live() -> Vec<Self> {
+        T::class().live().into_iter().map(|object| Self(object, PhantomData)).collect()
+    }
+
+    /// How many references to it the library holds.
+    pub fn inner_references(&self) -> usize {
+        self.0.header().references.get() - self.handles() as usize
+    }
+
     /// How many handles to it the program has not freed.
     pub fn handles(&self) -> u32 {
         self.0.header().handles.get()

@@ -38,6 +38,8 @@ pub struct Class {
     free: Guarded<Cell<Link>>,
     resting: Guarded<([Cell<Link>; REST], Cell<usize>)>,
     rest: usize,
+    /// The first block of each allocation.
+    batches: Guarded<RefCell<Vec<NonNull<Header>>>>,
     pub(super) fortran: fortran::Table,
 }
 
@@ -56,6 +58,7 @@ impl Class {
             free: Guarded::new(Cell::new(None)),
             resting: Guarded::new(([const { Cell::new(None) }; REST], Cell::new(0))),
             rest: if error == MPI_ERR_REQUEST { SHORT_REST } else { REST },
+            batches: Guarded::new(RefCell::new(Vec::new())),
             fortran: fortran::Table::new(),
         }
     }
@@ -81,9 +84,24 @@ impl Class {
         }
     }
 
+    fn batch_len(&self) -> usize {
+        pages::SIZE.div_ceil(self.layout.size())
+    }
+
+    /// Its objects, but for those in predefined places.
+    pub(super) fn live(&self) -> Vec<AnyObj> {
+        let batches = self.batches.borrow();
+        let blocks = batches.iter().flat_map(|first| {
+            // SAFETY: each is within its allocation.
+            (0..self.batch_len()).map(move |index| unsafe { first.byte_add(index * self.layout.size()) })
+        });
+        // SAFETY: a block starts with a header, if only one of zeros.
+        blocks.filter(|block| unsafe { block.as_ref() }.class.get().is_some()).map(AnyObj::retain).collect()
+    }
+
     #[cold]
     fn grow(&self) -> NonNull<Header> {
-        let (size, count) = (self.layout.size(), pages::SIZE.div_ceil(self.layout.size()));
+        let (size, count) = (self.layout.size(), self.batch_len());
         let layout = Layout::from_size_align(count * size, self.layout.align()).expect("it is about a page");
         // SAFETY: the layout holds a header, so it is not empty.
         let first = NonNull::new(unsafe { alloc_zeroed(layout) }).unwrap_or_else(|| handle_alloc_error(layout));
@@ -93,6 +111,7 @@ impl Class {
             pages::add(block.as_ptr() as usize);
             self.make_free(block);
         }
+        self.batches.borrow_mut().push(first.cast());
         self.enrol();
         self.allocate()
     }

@@ -76,6 +76,10 @@ impl Runtime for Launcher {
         self.tell(FromRank::Abort { code });
     }
 
+    fn watcher(&self) -> Option<&Link> {
+        Some(&self.link)
+    }
+
     fn publish_card(&self, card: &[u8]) -> io::Result<()> {
         self.link.send(&FromRank::Card(card.into()), &[])
     }

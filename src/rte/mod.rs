@@ -13,8 +13,9 @@ use std::os::fd::OwnedFd;
 use std::sync::OnceLock;
 use std::{fmt, io};
 
+use oxmpi_runtime::link::Link;
 pub use oxmpi_runtime::messages::Spawn;
-use oxmpi_runtime::messages::{Answer, Request};
+use oxmpi_runtime::messages::{Answer, FromRank, Request};
 pub use placement::Placement;
 
 use crate::consts::{MPI_ERR_NAME, MPI_ERR_OTHER, MPI_ERR_SERVICE, MPI_ERR_SPAWN};
@@ -52,6 +53,10 @@ trait Runtime: Send + Sync {
     fn abort(&self, code: i32);
     fn publish_card(&self, card: &[u8]) -> io::Result<()>;
     fn ask(&self, request: Request) -> io::Result<Answer>;
+    /// The link to a launcher that looks for deadlocks.
+    fn watcher(&self) -> Option<&Link> {
+        None
+    }
 }
 
 pub static FRAMEWORK: Framework<(), Job> = Framework {
@@ -82,6 +87,15 @@ impl Job {
     pub fn set_active(&self, active: bool) {
         self.runtime.set_active(active);
         departure::set_active(active);
+    }
+
+    pub fn is_watched(&self) -> bool {
+        self.runtime.watcher().is_some()
+    }
+
+    /// Answers the launcher's inquiry. An answer that is lost costs only a report.
+    pub fn confide(&self, answer: &FromRank) {
+        self.runtime.watcher().map(|link| link.send(answer, &[]));
     }
 
     /// Gives the job this process's addresses. If one rank does so while MPI starts, all must, once.

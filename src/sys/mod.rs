@@ -5,6 +5,8 @@ pub mod lock;
 pub mod mapping;
 pub mod process;
 pub mod scratch;
+pub mod stack;
+pub mod threads;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;

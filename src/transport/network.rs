@@ -32,6 +32,8 @@ pub trait Line {
     fn send(&self, header: Header, payload: &[u8]);
     fn peek(&self) -> Option<Frame>;
     fn consume(&self);
+    /// How many frames and bulks have been sent, and how many consumed.
+    fn frames(&self) -> [u64; 2];
 
     /// Prepares for a bulk that goes straight to `to`, if it can.
     ///

@@ -139,9 +139,13 @@ pub struct Program {
     #[arg(long)]
     pub tag_output: bool,
 
-    /// Ends the job after this long, with status 110
+    /// Says where the ranks are after this long, and ends the job with status 110
     #[arg(long, env = "MPIEXEC_TIMEOUT", value_name = "SECONDS")]
     pub timeout: Option<u32>,
+
+    /// Ends the job, with status 35, once a deadlock has been reported
+    #[arg(long)]
+    pub abort_on_deadlock: bool,
 
     /// Does not say why the job ended
     #[arg(short, long)]
@@ -168,7 +172,7 @@ impl Program {
                 };
             }
             gather!(use_hwthread_cpus nooversubscribe nolocal report_bindings display_map timestamp_output
-                merge_stderr_to_stdout tag_output quiet; rankfile bind_to prefix stdin output_filename timeout);
+                merge_stderr_to_stdout tag_output quiet abort_on_deadlock; rankfile bind_to prefix stdin output_filename timeout);
             whole.display_map |= program.display.iter().any(|what| what == "map");
             whole.report_bindings |= program.display.iter().any(|what| what != "map");
         }

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::fmt;
 
 use oxmpi_runtime::messages::{Answer, FromRank};
+use oxmpi_runtime::stall::{Inquiry, Scene};
 use oxmpi_runtime::topology::Topology;
 use serde::{Deserialize, Serialize};
 
@@ -35,6 +36,7 @@ pub enum Order {
     Answer(Who, Answer),
     /// For every rank.
     Signal(i32),
+    Inquire(Inquiry),
     /// The next part of standard input, or none at its end.
     Input(Vec<u8>),
     /// So much more output may be sent, by [`output_cost`].
@@ -49,6 +51,7 @@ pub enum Report {
     /// The processors that each seat was bound to, or an exit status and why.
     Launched(u32, Result<Vec<Vec<usize>>, (u8, String)>),
     Rank(Who, News),
+    Sighted(Who, Inquiry, Sighting),
     /// No bytes is the stream's end.
     Output(Who, Stream, Vec<u8>),
     InputTaken,
@@ -64,6 +67,26 @@ pub enum News {
     Left,
     Exited(i32),
     Killed(i32),
+}
+
+/// A scene whose stacks have been made into calls.
+#[derive(Serialize, Deserialize)]
+pub struct Sighting {
+    pub calls: Vec<Call>,
+    pub scene: Scene,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Call {
+    pub name: String,
+    pub place: Option<String>,
+}
+
+impl fmt::Display for Call {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}", self.name)?;
+        self.place.iter().try_for_each(|place| write!(formatter, " {place}"))
+    }
 }
 
 #[derive(Serialize, Deserialize, Clone, Copy, PartialEq, Eq, Hash)]

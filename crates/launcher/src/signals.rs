@@ -5,11 +5,11 @@ use std::io::{self, Read};
 use std::mem::zeroed;
 use std::os::fd::{AsFd, BorrowedFd, FromRawFd};
 
-use libc::{SIGALRM, SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGTTIN, SIGUSR1, SIGUSR2};
+use libc::{SIGALRM, SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGTTIN, SIGURG, SIGUSR1, SIGUSR2};
 
-/// These end the job. The others are only passed on.
+/// These end the job.
 pub const ENDING: [i32; 4] = [SIGINT, SIGTERM, SIGHUP, SIGQUIT];
-const OTHERS: [i32; 7] = [SIGCHLD, SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP, SIGCONT, SIGTTIN];
+const OTHERS: [i32; 8] = [SIGCHLD, SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP, SIGCONT, SIGTTIN, SIGURG];
 
 pub struct Signals {
     file: File,

@@ -9,6 +9,7 @@ pub mod messages;
 pub mod node_memory;
 pub mod seal;
 pub mod settings;
+pub mod stall;
 pub mod topology;
 
 /// The identity that tools parse to recognise Open MPI.

@@ -4,6 +4,8 @@ use std::ffi::OsString;
 
 use serde::{Deserialize, Serialize};
 
+use crate::stall::{Inquiry, Pulse, Scene};
+
 #[derive(Serialize, Deserialize, Debug)]
 pub enum FromRank {
     /// Answered by a [`Greeting`].
@@ -20,6 +22,8 @@ pub enum FromRank {
     Card(Vec<u8>),
     /// Answered by an [`Answer`]. A rank has one open at a time.
     Ask(Request),
+    Pulse(Inquiry, Pulse),
+    Scene(Inquiry, Scene),
 }
 
 #[derive(Serialize, Deserialize, Debug)]

@@ -156,6 +156,10 @@ impl Line for Route {
         self.ofi.receive_again(self.arrived.borrow_mut().remove(&number).expect("it was peeked at"));
     }
 
+    fn frames(&self) -> [u64; 2] {
+        [self.sent.get(), self.consumed.get()]
+    }
+
     unsafe fn expect(&self, to: *mut u8, len: usize) -> Option<Landing> {
         let fabric = Some(&self.ofi.fabric).filter(|fabric| fabric.facts.rma && len <= fabric.facts.longest)?;
         // SAFETY: by the contract.

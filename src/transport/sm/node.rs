@@ -12,6 +12,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::time::Duration;
 
+use oxmpi_runtime::stall::Inquiry;
 use rustix::thread::futex;
 
 use super::link::Shape;
@@ -34,6 +35,8 @@ pub struct Node {
 
 #[repr(C, align(128))]
 struct Lobby {
+    /// The launcher writes it, and needs it to come first.
+    inquiry: AtomicU32,
     /// How many threads on the host are asleep in MPI, or about to be.
     sleepers: AtomicU32,
     region_bytes: AtomicU64,
@@ -154,6 +157,10 @@ impl Node {
     #[inline(never)]
     fn ring_all(&self, ranks: impl Iterator<Item = Proc>) {
         ranks.for_each(|rank| self.desk(rank).bell.ring());
+    }
+
+    pub fn inquiry(&self) -> Inquiry {
+        Inquiry(self.lobby().inquiry.load(SeqCst))
     }
 
     pub fn count_sleeper(&self, asleep: bool) {

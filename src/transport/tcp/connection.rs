@@ -40,6 +40,8 @@ pub struct Connection {
     bulk: Cell<&'static [u8]>,
     awaits_room: Cell<bool>,
     streak: Cell<u32>,
+    sent: Cell<u64>,
+    consumed: Cell<u64>,
     /// Whether it is in [`Tcp::flagged`].
     flagged: Cell<bool>,
 }
@@ -54,8 +56,23 @@ impl Connection {
         sockopt::set_tcp_keepintvl(&socket, interval)?;
         sockopt::set_tcp_keepcnt(&socket, 3)?;
         let (socket, readable) = (RefCell::new(Some(socket)), Cell::new(true));
-        let (owes_ack, inbox, backlog, bulk, awaits_room, streak, flagged) = Default::default();
-        Ok(Self { tcp, key, peer, socket, readable, owes_ack, inbox, backlog, bulk, awaits_room, streak, flagged })
+        let (owes_ack, inbox, backlog, bulk, awaits_room, streak, sent, consumed, flagged) = Default::default();
+        Ok(Self {
+            tcp,
+            key,
+            peer,
+            socket,
+            readable,
+            owes_ack,
+            inbox,
+            backlog,
+            bulk,
+            awaits_room,
+            streak,
+            sent,
+            consumed,
+            flagged,
+        })
     }
 
     /// For what cannot matter if it fails: a broken connection shows when it is read.
@@ -203,6 +220,7 @@ impl Line for Connection {
     }
 
     fn send(&self, header: Header, payload: &[u8]) {
+        self.sent.update(|count| count + 1);
         self.tcp.moved.update(|bytes| bytes + payload.len() as u64);
         if payload.len() > SMALL {
             self.end_burst();
@@ -227,7 +245,12 @@ impl Line for Connection {
     }
 
     fn consume(&self) {
+        self.consumed.update(|count| count + 1);
         self.inbox.borrow_mut().consume();
+    }
+
+    fn frames(&self) -> [u64; 2] {
+        [self.sent.get(), self.consumed.get()]
     }
 
     unsafe fn expect(&self, to: *mut u8, len: usize) -> Option<Landing> {
@@ -237,6 +260,7 @@ impl Line for Connection {
     }
 
     unsafe fn deliver(&self, header: Header, from: *const u8, len: usize, _: Landing) {
+        self.sent.update(|count| count + 1);
         self.tcp.moved.update(|bytes| bytes + len as u64);
         self.end_burst();
         self.backlog.borrow_mut().extend_from_slice(&inbox::head(header, BULK, len));

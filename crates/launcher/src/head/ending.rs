@@ -3,11 +3,12 @@
 use std::io;
 use std::time::{Duration, Instant};
 
-use libc::{SIGCHLD, SIGKILL, SIGTERM, SIGTSTP, SIGTTIN};
+use libc::{SIGCHLD, SIGKILL, SIGQUIT, SIGTERM, SIGTSTP, SIGTTIN, SIGURG};
 use rustix::process::{Signal, getpid, kill_process};
 
 use super::Head;
 use super::job::{Cause, Failure};
+use super::watch::Occasion;
 use crate::protocol::Order;
 use crate::signals;
 
@@ -48,19 +49,25 @@ impl Head {
                 self.remotes.values().for_each(|remote| remote.agent.wire.pause());
                 kill_process(getpid(), Signal::STOP)?;
             }
-            _ if signals::ENDING.contains(&number) => {
-                let text = format!("the job was ended by {}", signals::describe(number));
-                self.fail(Cause::Outside, 128 + number as u8, text);
-                if self.phase == Phase::Failing { self.terminate(number) } else { self.escalate() }
-            }
+            SIGURG => self.take_picture(Occasion::Request),
+            SIGQUIT if self.phase == Phase::Running && !self.is_quitting() => self.take_picture(Occasion::Quit),
+            _ if signals::ENDING.contains(&number) => self.end_by(number),
             _ => self.signal_all(number),
         }
         Ok(())
     }
 
+    pub(super) fn end_by(&mut self, signal: i32) {
+        self.fail(Cause::Outside, 128 + signal as u8, format!("the job was ended by {}", signals::describe(signal)));
+        if self.phase == Phase::Failing { self.terminate(signal) } else { self.escalate() }
+    }
+
     pub(super) fn escalate(&mut self) {
         match self.phase {
-            Phase::Running => self.fail(Cause::Outside, libc::ETIMEDOUT as u8, "the job reached its time limit".into()),
+            Phase::Running => {
+                self.deadline = None;
+                self.take_picture(Occasion::TimeLimit);
+            }
             Phase::Failing => self.terminate(SIGTERM),
             Phase::Terminating => {
                 self.signal_all(SIGKILL);

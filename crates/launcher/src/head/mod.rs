@@ -5,8 +5,10 @@ mod ending;
 mod environment;
 mod job;
 mod launching;
+mod picture;
 mod printer;
 mod spawning;
+mod watch;
 
 use std::collections::BTreeMap;
 use std::os::fd::AsFd;
@@ -22,6 +24,7 @@ use self::ending::Phase;
 use self::job::{Cause, Failure, Job};
 use self::launching::Wish;
 use self::printer::Printer;
+use self::watch::Watch;
 use crate::about;
 use crate::agent::{Agent, Process};
 use crate::host::Host;
@@ -63,6 +66,7 @@ struct Head {
     deadline: Option<Instant>,
     failure: Option<Failure>,
     finishing: bool,
+    watch: Watch,
 }
 
 /// Runs a command line's job, and returns the exit status.
@@ -107,6 +111,7 @@ impl Head {
             deadline: timeout.map(|seconds| Instant::now() + Duration::from_secs(seconds.into())),
             failure: None,
             finishing: false,
+            watch: Watch::default(),
         };
         Ok((head, signals, inbox))
     }
@@ -119,13 +124,15 @@ impl Head {
             if self.finishing && self.remotes.is_empty() {
                 return self.conclude();
             }
+            self.keep_watch();
             self.grant_wishes();
             self.jobs.retain(|_, job| job.alive > 0 || !job.awaited.is_empty());
             if self.jobs.is_empty() && self.wishes.is_empty() && !mem::replace(&mut self.finishing, true) {
                 self.tell_all(|| Order::Finish);
                 continue;
             }
-            self.local.serve([signals.as_fd(), inbox.as_fd()], self.deadline)?;
+            let deadline = self.deadline.into_iter().chain(self.watch.deadline()).min();
+            self.local.serve([signals.as_fd(), inbox.as_fd()], deadline)?;
             while let Some(signal) = signals.next() {
                 self.on_signal(signal)?;
             }
@@ -180,6 +187,7 @@ impl Head {
             Report::Surveyed(Err(why)) => self.on_unreachable(host, &format!("on {}: {why}", self.hosts[host].name)),
             Report::Launched(job, outcome) => self.on_launched(host, job, outcome),
             Report::Rank(who, news) => self.on_news(host, who, news),
+            Report::Sighted(who, inquiry, sighting) => self.on_sighting(who, inquiry, sighting),
             Report::Output(who, stream, bytes) => self.printer().print(host, (who, stream), bytes),
             Report::InputTaken => _ = self.input_in_flight.as_ref().map(mpsc::Receiver::try_recv),
             Report::Finished => self.leaving.extend(self.remotes.remove(&host).map(|remote| remote.agent.process)),
@@ -196,6 +204,7 @@ impl Head {
     fn on_news(&mut self, host: usize, who: Who, news: News) {
         let Some(job) = self.jobs.get_mut(&who.job) else { return };
         let News::Said(message) = news else {
+            self.watch.forget(who);
             return match job.hear(who, &self.hosts[host].name, &news) {
                 Some((failure, true)) => self.fail(failure.cause, failure.status, failure.text),
                 Some((failure, false)) => self.record(failure),
@@ -204,7 +213,8 @@ impl Head {
         };
         let run = job.ranks[who.rank as usize].runs;
         let answer = match message {
-            FromRank::Hello { .. } => return,
+            FromRank::Hello { .. } | FromRank::Scene(..) => return,
+            FromRank::Pulse(inquiry, pulse) => return self.on_pulse(host, who, inquiry, pulse),
             FromRank::Active(active) => return job.ranks[who.rank as usize].set_active(active),
             FromRank::Abort { code } => {
                 return self.fail(Cause::Abort, code as u8, format!("{who} aborted the job with code {code}"));

@@ -2,6 +2,7 @@
 
 mod launch;
 mod output;
+mod source;
 mod start;
 
 use std::collections::BTreeMap;
@@ -18,9 +19,10 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{self, Pid, Resource, Rlimit, Signal, WaitOptions};
 
 use self::output::Source;
+use self::source::Binaries;
 use self::start::Inheritance;
 use crate::inbox::Post;
-use crate::protocol::{ADOPTED, Launch, News, Order, Report, Who, output_cost};
+use crate::protocol::{ADOPTED, Launch, News, Order, Report, Sighting, Who, output_cost};
 
 /// How much output may be on its way. Beyond that a slow reader holds up the ranks' writes, and nothing else.
 pub const OUTPUT_WINDOW: usize = 1 << 19;
@@ -62,6 +64,7 @@ pub struct Host {
     connections: Vec<Connection>,
     sources: Vec<Source>,
     credit: isize,
+    binaries: Binaries,
 }
 
 impl Host {
@@ -69,8 +72,20 @@ impl Host {
         let ((listener, address), file_limit) = (link::listen()?, process::getrlimit(Resource::Nofile));
         process::setrlimit(Resource::Nofile, Rlimit { current: file_limit.maximum, ..file_limit })?;
         let (inheritance, credit) = (Inheritance { signal_mask, file_limit }, OUTPUT_WINDOW as isize);
-        let (input, jobs, connections, sources) = Default::default();
-        Ok(Self { report, inheritance, has_input, input, listener, address, jobs, connections, sources, credit })
+        let (input, jobs, connections, sources, binaries) = Default::default();
+        Ok(Self {
+            report,
+            inheritance,
+            has_input,
+            input,
+            listener,
+            address,
+            jobs,
+            connections,
+            sources,
+            credit,
+            binaries,
+        })
     }
 
     /// Takes our parent as a job of one rank, which lasts as long as `link`.
@@ -90,6 +105,9 @@ impl Host {
                 _ = self.connection_of(who).map(|at| self.connections[at].link.send(&answer, &[]))
             }
             Order::Signal(number) => _ = Signal::from_named_raw(number).map(|signal| self.signal(|_| true, signal)),
+            Order::Inquire(inquiry) => {
+                self.jobs.values().flat_map(|job| &job.memories).for_each(|it| _ = inquiry.post(it))
+            }
             Order::Input(part) => _ = self.input.as_ref().map(|input| input.send(part)),
             Order::Credit(amount) => self.credit += amount as isize,
             Order::Finish => {
@@ -142,6 +160,10 @@ impl Host {
             let speaker = self.connections[index].rank.as_ref().map(|(who, _)| *who);
             match (self.connections[index].link.receive(), speaker) {
                 (Ok((FromRank::Hello { job, rank }, _)), None) => self.greet(index, Who { job, rank })?,
+                (Ok((FromRank::Scene(inquiry, mut scene), _)), Some(who)) => {
+                    let calls = scene.stacks.drain(..).map(|stack| self.binaries.call_of(&stack)).collect();
+                    (self.report)(Report::Sighted(who, inquiry, Sighting { calls, scene }));
+                }
                 (Ok((message, _)), Some(who)) => {
                     if let (FromRank::Active(active), Some(rank)) = (&message, self.rank(who)) {
                         rank.active = *active;
