@@ -122,6 +122,10 @@ static void lookups(void) {
     MPI_Datatype type;
     MPI_Type_match_size(MPI_TYPECLASS_INTEGER, 2, &type);
     CHECK(type == MPI_INTEGER2);
+    MPI_Type_match_size(MPI_TYPECLASS_REAL, 2, &type);
+    CHECK(type == MPI_REAL2);
+    MPI_Type_match_size(MPI_TYPECLASS_COMPLEX, 4, &type);
+    CHECK(type == MPI_COMPLEX4);
     MPI_Type_match_size(MPI_TYPECLASS_REAL, 8, &type);
     CHECK(type == MPI_REAL8);
     MPI_Type_match_size(MPI_TYPECLASS_COMPLEX, 8, &type);

@@ -66,8 +66,8 @@ pub fn type_create_f90_complex(p: i32, r: i32, newtype: Out<Obj<Datatype>>) -> R
 pub fn type_match_size(typeclass: i32, size: usize, datatype: Out<Obj<Datatype>>) -> Result<()> {
     let class: &[Named] = match typeclass {
         MPI_TYPECLASS_INTEGER => &INTEGERS.map(|(integer, _)| integer),
-        MPI_TYPECLASS_REAL => &[&MPI_REAL4, &MPI_REAL8, &MPI_REAL16],
-        MPI_TYPECLASS_COMPLEX => &[&MPI_COMPLEX8, &MPI_COMPLEX16, &MPI_COMPLEX32],
+        MPI_TYPECLASS_REAL => &[&MPI_REAL2, &MPI_REAL4, &MPI_REAL8, &MPI_REAL16],
+        MPI_TYPECLASS_COMPLEX => &[&MPI_COMPLEX4, &MPI_COMPLEX8, &MPI_COMPLEX16, &MPI_COMPLEX32],
         _ => return Err(error!(MPI_ERR_ARG, "typeclass = {typeclass}: there is no such class")),
     };
     let found = class.iter().copied().map(named).find(|candidate| candidate.size() == size);

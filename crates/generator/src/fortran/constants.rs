@@ -51,7 +51,11 @@ fn parameter(fortran_type: &str, name: &str, value: impl std::fmt::Display) -> S
 
 pub fn all(dialect: Dialect, header: &str, handles: &[Handle]) -> String {
     let f08 = dialect == Dialect::F08;
-    let only_c = |name: &str| name.starts_with("MPI_F_") || name.starts_with("MPI_T_") && !name.contains("_ERR_");
+    let only_c = |name: &str| {
+        name.starts_with("MPI_F_")
+            || name.starts_with("OMPI_HAVE_")
+            || name.starts_with("MPI_T_") && !name.contains("_ERR_")
+    };
     let mut text = String::new();
     for (name, value) in OWN
         .into_iter()
