@@ -8,7 +8,8 @@ import threading
 from mpi4py import MPI
 
 # The wheel was built on a header that lacks this constant, yet tests it on any MPI 4.1 library.
-MPI.COMM_TYPE_RESOURCE_GUIDED = 14
+if MPI.COMM_TYPE_RESOURCE_GUIDED == MPI.UNDEFINED:
+    MPI.COMM_TYPE_RESOURCE_GUIDED = 14
 
 places = set()
 
