@@ -40,8 +40,8 @@ impl Comm {
         let (mut port, mut wanted) = (None, Vec::new());
         let asked = self.require_intra().and_then(|()| {
             self.delegate(root, || {
-                let programs = programs()?;
-                Ok(wanted = programs).map(|()| wanted.iter().map(|program| program.count).collect::<Vec<_>>())
+                wanted = programs()?;
+                Ok(Vec::from_iter(wanted.iter().map(|program| program.count)))
             })
         });
         let mut counts: Vec<_> = asked.iter().flatten().map(|&count| [count, 0]).collect();

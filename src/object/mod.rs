@@ -91,7 +91,7 @@ impl AnyObj {
     #[inline(always)]
     fn header_at(address: usize) -> Option<(NonNull<Header>, *const Class)> {
         let address = predefined::resolve(address);
-        (address.is_multiple_of(align_of::<Header>()) && pages::contain(address)).then(|| {
+        pages::contain(address).then(|| {
             // SAFETY: the page is mapped, and so it is not the first.
             unsafe { (NonNull::new_unchecked(address as *mut Header), (address as *const *const Class).read()) }
         })

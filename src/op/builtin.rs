@@ -2,10 +2,13 @@
 
 use std::ops::{BitAnd, BitOr, BitXor};
 
+use std::cell::Cell;
+
 use super::numbers::{Complex, Located, LongDouble, Quad, Ring};
 use super::vector::{Binary, Kernel, best, plain};
 use crate::datatype::{Basic, Datatype, Family, Number, Scalar};
 use crate::error::Error;
+use crate::sys::lock::Guarded;
 
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Builtin {
@@ -78,8 +81,19 @@ impl Builtin {
     }
 
     /// The loop for this operation on that type, if the standard defines it.
-    #[inline]
-    pub fn kernel(self, basic: &Basic) -> Option<Kernel> {
+    #[inline(always)]
+    pub fn kernel(self, basic: &'static Basic) -> Option<Kernel> {
+        /// The search costs more than a short reduction.
+        static LAST: Guarded<Cell<(Builtin, *const Basic, Option<Kernel>)>> =
+            Guarded::new(Cell::new((Builtin::Sum, std::ptr::null(), None)));
+        if (LAST.get().0, LAST.get().1) != (self, basic) {
+            LAST.set((self, basic, self.find_kernel(basic)));
+        }
+        LAST.get().2
+    }
+
+    #[inline(never)]
+    fn find_kernel(self, basic: &Basic) -> Option<Kernel> {
         let logical = matches!(self, Self::Land | Self::Lor | Self::Lxor);
         match basic.family {
             Family::Opaque => None,

@@ -8,6 +8,7 @@ use super::sm::link::Room;
 use super::{Frame, Header, sm};
 use crate::sys::lock::Guarded;
 
+#[expect(clippy::large_enum_variant, reason = "a box would put a load on the path of every message")]
 pub enum Endpoint {
     Memory(sm::Endpoint),
     Network(Rc<dyn Line>),

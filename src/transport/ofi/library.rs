@@ -118,8 +118,8 @@ impl Library {
 
     /// In libfabric's order of preference, but those with RMA first.
     pub fn offers(self) -> impl Iterator<Item = Offer> {
-        // SAFETY: the library is loaded, and its lists are never freed.
         let offer = move |info: *mut c_void| {
+            // SAFETY: the library is loaded, and its lists are never freed.
             (!info.is_null()).then(|| Offer { library: self, info, facts: unsafe { oxofi_facts(info) } })
         };
         // SAFETY: as above.

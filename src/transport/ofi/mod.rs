@@ -1,4 +1,5 @@
 //! The libfabric transport, for RDMA fabrics: frames are messages on one reliable endpoint, and bulks are writes.
+#![expect(clippy::vec_box, reason = "libfabric holds the address of an operation")]
 
 mod library;
 mod monitor;

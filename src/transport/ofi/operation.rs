@@ -85,6 +85,8 @@ impl Pool {
     }
 
     pub fn give_back(&self, operation: Box<Operation>) {
-        operation.room.len().checked_ilog2().map(|class| self.0.borrow_mut()[class as usize].push(operation));
+        if let Some(class) = operation.room.len().checked_ilog2() {
+            self.0.borrow_mut()[class as usize].push(operation);
+        }
     }
 }

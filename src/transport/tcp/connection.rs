@@ -188,11 +188,10 @@ impl Connection {
     /// Ending with unread input resets the connection, and the kernel then sends nothing again.
     pub fn is_drained(&self) -> bool {
         let mut unacknowledged: libc::c_int = 0;
-        // SAFETY: the request writes one int.
-        let ask = |socket: &TcpStream| {
-            Ok::<_, ()>(unsafe { libc::ioctl(socket.as_raw_fd(), libc::TIOCOUTQ, &mut unacknowledged) })
-        };
-        self.try_on_socket(ask);
+        if let Some(socket) = &*self.socket.borrow() {
+            // SAFETY: the request writes one int.
+            unsafe { libc::ioctl(socket.as_raw_fd(), libc::TIOCOUTQ, &mut unacknowledged) };
+        }
         unacknowledged == 0 && !self.has_backlog()
     }
 }
