@@ -59,10 +59,11 @@ counted! {
 
 /// Whether it is `MPI_CONVERSION_FN_NULL`. A program that is not position-independent has its own address for each name.
 fn is_null(subroutine: usize) -> bool {
-    const OTHER_NAMES: [&CStr; 2] = [c"mpi_conversion_fn_null_c_", c"__mpi_f08_callbacks_MOD_mpi_conversion_fn_null"];
+    const NAMES: [&CStr; 3] =
+        [c"mpi_conversion_fn_null_", c"mpi_conversion_fn_null_c_", c"__mpi_f08_callbacks_MOD_mpi_conversion_fn_null"];
     // SAFETY: the name is a C string.
     let has_name = |name: &CStr| unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) } as usize == subroutine;
-    subroutine == mpi_conversion_fn_null_ as *const () as usize || OTHER_NAMES.into_iter().any(has_name)
+    subroutine == mpi_conversion_fn_null_ as *const () as usize || NAMES.into_iter().any(has_name)
 }
 
 type Unread = *const c_int;

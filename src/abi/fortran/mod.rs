@@ -20,6 +20,7 @@ mod callbacks;
 mod handles;
 mod numbers;
 mod text;
+mod tools;
 
 use std::ffi::c_int;
 use std::fmt::Debug;
@@ -53,6 +54,7 @@ mod entries {
     use super::handles::Integer;
     use super::numbers::*;
     use super::text::*;
+    use super::tools::Definer;
     use super::{report, shared_argument};
     use crate::abi::failure::checked;
     use crate::abi::objectless::checked_by;

@@ -147,10 +147,16 @@ contains
     HANDLE(MPI_Request) :: pending(3)
     STATUS(status)
     STATUSES(statuses, 3)
+#if defined(OXMPI) && !defined(MPIF_H)
+    ! Our modules keep the compiler from assuming that a buffer is left alone after the call that names it.
+    integer :: got(2)
+#else
     integer, volatile :: got(2)
+#endif
     integer :: index, indices(3), count
     logical :: flag
     pending(1) = MPI_REQUEST_NULL
+    got = 0
     call MPI_Irecv(got(1), 1, MPI_INTEGER, other, 1, MPI_COMM_WORLD, pending(2), e)
     call MPI_Irecv(got(2), 1, MPI_INTEGER, other, 2, MPI_COMM_WORLD, pending(3), e)
     call MPI_Testany(3, pending, index, flag, status, e)

@@ -2,9 +2,23 @@
 #define USE_F08
 #include "check.h"
 
+subroutine subtract(from, to, count, datatype)
+  use, intrinsic :: iso_c_binding
+  PREAMBLE
+  type(c_ptr), value :: from, to
+  integer(MPI_COUNT_KIND) :: count
+  type(MPI_Datatype) :: datatype
+  integer, pointer :: left(:), right(:)
+  CHECK(datatype == MPI_INTEGER)
+  call c_f_pointer(from, left, [count])
+  call c_f_pointer(to, right, [count])
+  right = left - right
+end subroutine
+
 program sections
   use, intrinsic :: iso_c_binding
   PREAMBLE
+  procedure(MPI_User_function_c) :: subtract
   type(MPI_Request) :: requests(2)
   integer :: rank, other, e, i
 
@@ -24,6 +38,7 @@ program sections
   call windows_and_files()
   call refusals()
   call large_counts()
+  call extensions()
   call MPI_Finalize()
 contains
   subroutine messages(n)
@@ -164,6 +179,22 @@ contains
     call MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0)
     call MPI_Buffer_detach(detached, size)
     CHECK(c_associated(detached, c_loc(MPI_BUFFER_AUTOMATIC)))
+  end subroutine
+
+  subroutine extensions()
+    use mpi_f08_ext, only: MPIX_Allreduce_init
+    integer, asynchronous :: values(3)
+    logical :: true, false, known
+    type(MPI_Op) :: op
+    call MPI_Abi_get_fortran_booleans(4, true, false, known)
+    CHECK(known .and. true .and. .not. false)
+    call MPI_Op_create_c(subtract, .false., op)
+    call MPIX_Allreduce_init(MPI_IN_PLACE, values(::2), 2, MPI_INTEGER, op, MPI_COMM_WORLD, MPI_INFO_NULL, requests(1))
+    values = [5, 6, 7] * (2 - rank)
+    call MPI_Start(requests(1))
+    call MPI_Wait(requests(1), MPI_STATUS_IGNORE)
+    CHECK(all(values == [5, 6 * (2 - rank), 7]))
+    call MPI_Request_free(requests(1))
   end subroutine
 
   subroutine large_counts()

@@ -104,12 +104,17 @@ impl Entries {
         self.entry(&specific, &native, &through_descriptors(routine, &function, &native));
         if routine.keeps_buffers() {
             // A profiling tool defines the standard's name, and must still see the call.
-            let (standard, tool) = (signature(routine, Some("Standard")), call(routine, &specific, "&Native::like($)"));
+            let (standard, tool) = (signature(routine, Some("Standard")), call(routine, "tool", "&Native::like($)"));
             let direct = through_descriptors(routine, &function, &standard);
             let forwarding = format!(
-                "unsafe extern \"C\" {{ fn {specific}{native}; }}
-                #[cold] #[inline(never)] unsafe extern \"C\" fn to_tool{standard} {{ unsafe {{ {tool} }} }}
-                if {specific} as *const () == p{specific} as *const () {{ {direct} }} else {{ {} }}",
+                "unsafe extern \"C\" {{ fn {specific}(); }}
+                static DEFINER: Definer = Definer::new();
+                #[cold] #[inline(never)] unsafe extern \"C\" fn to_tool{standard} {{ unsafe {{
+                    let found = DEFINER.find(c\"{specific}\", {specific} as _, p{specific} as _);
+                    let tool: extern \"C\" fn{native} = std::mem::transmute(found);
+                    {tool}
+                }} }}
+                if DEFINER.is_no_tool() {{ {direct} }} else {{ {} }}",
                 call(routine, "to_tool", "$")
             );
             self.define(&format!("p{stem}_cfi"), &standard, &direct);
