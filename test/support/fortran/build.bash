@@ -26,7 +26,8 @@ binaries_run() {
 # symbols_cover LIBRARY...: a program can name nothing in those libraries that ours lack.
 symbols_cover() {
     names() { nm -D --defined-only "$@" | awk '{ print $3 }' | grep -E '^(p?mpix?_\w*[^_]_$|__mpi_|ompi_f08_)' | sort -u; }
-    names "$@" | grep -v iso_c_binding >theirs.txt
+    # Left out: gfortran's own tables, fault tolerance, and a misspelt name that is no procedure of MPI.
+    names "$@" | grep -vE 'iso_c_binding|mpix_comm_|ineighbor_alltoallv_init' >theirs.txt
     [ "$(wc -l <theirs.txt)" -gt 2000 ]
     same "$(names "$libdir"/libmpi*.so.40 | comm -23 theirs.txt - | xargs)" ""
 }
