@@ -52,8 +52,9 @@ $(abi)/libmpi.o $(standard)/libmpi.o: $(built)/stamp
 $(built)/$(soname) $(built)/static/libmpi.a: $(abi)/libmpi.o
 $(built)/$(standard_soname) $(built)/static/libmpi_abi.a: $(standard)/libmpi.o
 
+# Functions bind within the library, which spares the loader a search for each Fortran name that a tool might define.
 $(addprefix $(built)/,$(shared)):
-	$(AM_V_GEN)$(CC) -shared $(LDFLAGS) -Wl,-soname,$(@F),-z,defs,-z,noexecstack,--as-needed -o $@ $^ $(system_libs)
+	$(AM_V_GEN)$(CC) -shared $(LDFLAGS) -Wl,-soname,$(@F),-z,defs,-z,noexecstack,--as-needed,-Bsymbolic-functions -o $@ $^ $(system_libs)
 
 $(addprefix $(built)/static/,$(static)):
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && rm -f $@ && $(AR) rcs $@ $^

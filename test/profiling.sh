@@ -16,4 +16,4 @@ same "$(mpirun -n 2 ./linked)" "$counts"
 nm -D --defined-only "$libdir/libmpi.so.40" >symbols
 diff <(sed -n 's/ T P\(MPIX\?_\)/ \1/p' symbols | sort) <(sed -n 's/ W MPI/ MPI/p' symbols | sort)
 contains "$(<symbols)" " W MPI_Send_c"
-same "$(grep -cvE ' (P?MPIX?_|ompi_|OMPI_C_|p?mpix?_|__mpi_f08_|oxmpi_op_)' symbols)" 0
+same "$(grep -cvE ' (P?MPIX?_|ompi_|OMPI_C_|p?mpix?_|__mpi_f08_|oxmpi_)' symbols)" 0

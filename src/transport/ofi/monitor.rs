@@ -123,6 +123,7 @@ mod tests {
                 (tell_libfabric(start, len), HEARD.lock().unwrap().push((start, len))).1
             })
             .unwrap();
+            assert!(library.offers().count() > 0, "its cache is set up by now, as it is before any subscription");
             assert!(install(library).is_err(), "libfabric has kept the first");
             assert_eq!(subscribe(null_mut(), at(0) + 1, 4 * page - 2) == 0, open().is_ok());
             if open().is_err() {
