@@ -11,6 +11,7 @@ mod entries;
 mod interfaces;
 mod modules;
 mod parameters;
+pub mod symbols;
 
 use std::path::Path;
 
