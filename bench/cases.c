@@ -265,6 +265,11 @@ static void io(void) {
     on_file("read-64K-blocks", 8 * KiB, read_all);
 }
 
+static void network(void) {
+    p2p_short();
+    run("allreduce", 8, allreduce, 1, summed), run("allreduce", MiB, allreduce, 1, summed);
+}
+
 int main(int argc, char **argv) {
     const char *group = start(argc, argv);
     if (!strcmp(group, "start")) {
@@ -274,6 +279,7 @@ int main(int argc, char **argv) {
         if (rank == 0) printf("ranks %d\n", ranks);
     } else if (!strcmp(group, "p2p")) p2p();
     else if (!strcmp(group, "threads")) p2p_short();
+    else if (!strcmp(group, "tcp") || !strcmp(group, "ofi")) network();
     else if (!strcmp(group, "coll")) coll();
     else if (!strcmp(group, "crowd")) crowd();
     else if (!strcmp(group, "types")) types();

@@ -10,6 +10,7 @@ Run `install-peers` once first, and nothing else meanwhile.
 import argparse
 import json
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -22,12 +23,22 @@ from statistics import geometric_mean, median
 
 HERE = Path(__file__).resolve().parent
 PEERS = Path(os.environ.get("MPI_PEERS", Path.home() / ".cache/mpi-peers"))
-HEADLINE = ["start", "p2p", "coll", "types", "rma", "io", "threads", "crowd"]
+HEADLINE = ["start", "p2p", "coll", "types", "rma", "io", "threads", "crowd", "tcp", "ofi"]
 GROUPS = [*HEADLINE, "more", "more-threads", "sweep"]
 WITH_FLOORS = ["p2p", "io", "threads"]
 CROWD = 4 * len(os.sched_getaffinity(0))
 ISOLATED = ["unshare", "-n", "sh", "-c", 'ip link set lo up; exec "$@"', "sh"]
 OMPI_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+OMPI_TCP = "--mca pml ob1 --mca btl tcp,self --mca btl_tcp_if_include lo"
+HYDRA_TCP = "-genv FI_PROVIDER tcp -genv FI_TCP_IFACE lo"
+# Each library's flags for a network. In "ofi" both use the tcp provider of MPICH's libfabric.
+NETWORKS = {
+    "tcp": {"ompi4": OMPI_TCP, "ompi5": OMPI_TCP, "ours": OMPI_TCP, "mpich5": f"-genv MPIR_CVAR_NOLOCAL 1 {HYDRA_TCP}",
+            "intel": f"-genv I_MPI_FABRICS ofi -genv I_MPI_COLL_INTRANODE pt2pt {HYDRA_TCP}"},
+    "ofi": {"mpich5": f"-genv MPIR_CVAR_NOLOCAL 1 {HYDRA_TCP}",
+            "ours": "--mca btl ofi,self -x FI_PROVIDER=tcp -x FI_TCP_IFACE=lo -x "
+                    + shlex.quote(f"LD_LIBRARY_PATH={PEERS}/mpich5/lib")},
+}
 
 Sample = tuple[float, float]  # microseconds, distance
 
@@ -71,7 +82,7 @@ def program(library: Library, group: str, work: Path) -> Path:
 
 def launch(library: Library, ranks: int, arguments: list[str], work: Path, limit: float) -> tuple[str, float | None]:
     """Returns the job's output and its wall time in microseconds, or no time if it failed."""
-    flags = library.crowded if ranks >= CROWD else []
+    flags = library.crowded if ranks >= CROWD else shlex.split(NETWORKS.get(arguments[0], {}).get(library.name, ""))
     launcher = [*library.launcher, *flags, "-n", str(ranks)] if ranks else []
     command = [*launcher, str(program(library, arguments[0], work)), *arguments]
     began = time.perf_counter()
@@ -92,6 +103,8 @@ def launch(library: Library, ranks: int, arguments: list[str], work: Path, limit
 
 def time_group(library: Library, group: str, options: argparse.Namespace, work: Path) -> dict[str, Sample]:
     if library.name == "floor" and group not in WITH_FLOORS:
+        return {}
+    if group in NETWORKS and library.name not in NETWORKS[group]:
         return {}
     if group != "start":
         ranks = CROWD if group == "crowd" else 2
