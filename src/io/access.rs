@@ -117,7 +117,7 @@ impl Access {
 
     async fn transfer(&self, buffer: &Buffer, thread: Thread) -> Result<Moved> {
         let (file, direction, start) = (&*self.file, self.data.direction, self.start);
-        let (atomic, range) = (file.atomic.get(), start..start + buffer.len());
+        let (atomic, range) = (file.atomic.get() || file.always_locks, start..start + buffer.len());
         let transfer = Transfer { disk: &file.disk, view: &self.view, direction, start, buffer, range, atomic };
         if self.collective && file.members.team.group.size() > 1 {
             collective::run(file, &transfer, thread).await

@@ -93,6 +93,10 @@ impl Disk {
         }
     }
 
+    pub fn is_on_nfs(&self) -> bool {
+        self.borrowed().and_then(fs::fstatfs).is_ok_and(|system| system.f_type == fs::NFS_SUPER_MAGIC)
+    }
+
     /// Some file systems report a failed write only now.
     pub fn close(&self) -> Result<()> {
         self.spares.lock().expect("a panic aborts").clear();

@@ -26,6 +26,7 @@ use crate::group::Group;
 use crate::info::{Info, MEMORY_KINDS};
 use crate::instance;
 use crate::object::{Obj, class};
+use crate::rte;
 use crate::sys::lock::{self, Guarded};
 
 pub struct File {
@@ -43,6 +44,8 @@ pub struct File {
     /// The program's promise about its memory, if it made one on opening the file.
     assertions: Info,
     pub(super) atomic: Cell<bool>,
+    /// Without locks, an NFS client reads from a stale cache, and writes whole pages over other hosts' bytes.
+    pub(super) always_locks: bool,
     pub(super) pointer: Cell<usize>,
     pub(super) shared_pointer: SharedPointer,
     /// How many nonblocking accesses are under way.
@@ -106,7 +109,7 @@ impl File {
             (Members::new(comm.private_team()?), path_of(name), hints::permissions(info));
         let failed = |errno| failure("open", path, errno);
         let open = |flags| lock::unlocked(|| Disk::open(path, flags, permissions)).map_err(failed);
-        let (disk, shared_pointer, start, tuning) = members.together(async |turn| {
+        let (disk, shared_pointer, start, tuning, always_locks) = members.together(async |turn| {
             turn.require_same("amode", amode.into()).await?;
             let (first_flags, flags) = flags_for(amode)?;
             let mut created = None;
@@ -118,7 +121,11 @@ impl File {
             let disk = created.map_or_else(|| open(flags), Ok);
             let tuning = Tuning::new(comm.size()).with(info, comm.size());
             let tuning = turn.agree(disk.as_ref().map(|_| tuning).map_err(Clone::clone)).await?[0];
-            Ok((disk?, SharedPointer::create(turn, start).await?, start, tuning))
+            let (disk, is_near) = (disk?, |proc| rte::job().placement.seat_of(proc).is_some());
+            let is_shared = amode & MPI_MODE_RDONLY == 0 && !comm.team.group.procs().all(is_near);
+            let always_locks =
+                turn.share(name.starts_with(b"nfs:") || is_shared && disk.is_on_nfs()).await?.contains(&true);
+            Ok((disk, SharedPointer::create(turn, start).await?, start, tuning, always_locks))
         })?;
         let doomed = amode & MPI_MODE_DELETE_ON_CLOSE != 0;
         let assertions = Info::default();
@@ -135,6 +142,7 @@ impl File {
             tuning: Cell::new(tuning),
             assertions,
             atomic: Cell::new(false),
+            always_locks,
             pointer: Cell::new(start),
             shared_pointer,
             pending: Cell::new(0),

@@ -1,10 +1,6 @@
 """Writes datasets on every rank ("parallel"), or checks them with no MPI ("serial")."""
 
-import os
 import sys
-
-# mpi4py names the dynamic-process calls, which the library lacks, so it must be bound lazily.
-sys.setdlopenflags(os.RTLD_LAZY)
 
 import h5py
 import numpy as np
