@@ -5,13 +5,14 @@ use std::cell::RefCell;
 use super::envelope::Envelope;
 use super::peer::PEERS;
 use super::request::{Request, Work};
-use super::{inbound, outbound, wait};
+use super::wait::Waiter;
+use super::{inbound, outbound, progress};
 use crate::object::Obj;
 use crate::proc::Proc;
 use crate::sys::lock::Guarded;
 use crate::{rte, sys};
 
-/// What the blocking probes look for. They post nothing.
+/// What the sleeping probes look for. They post nothing.
 static PROBES: Guarded<RefCell<Vec<Envelope>>> = Guarded::new(RefCell::new(Vec::new()));
 
 /// A send, a receive or a probe that has found no match.
@@ -24,16 +25,27 @@ pub struct Pending {
     pub is_awaited: bool,
 }
 
-/// [`wait::wait_for`], for a check that looks for a message with that pattern.
+/// [`super::wait_for`], for a check that looks for a message with that pattern.
 #[inline(always)]
 pub fn wait_for_message<T>(pattern: Option<Envelope>, check: impl Fn() -> Option<T>) -> T {
-    check().unwrap_or_else(|| {
-        PROBES.borrow_mut().extend(pattern);
-        let found = wait::wait_for(check);
-        let mut probes = PROBES.borrow_mut();
-        probes.iter().position(|&other| Some(other) == pattern).map(|at| probes.swap_remove(at));
-        found
-    })
+    loop {
+        if let Some(found) = check() {
+            return found;
+        }
+        let (before, mut waiter) = (progress::activity(), Waiter::new());
+        let has_news = || progress::activity() != before;
+        while !has_news() {
+            if waiter.is_asleep() { doze_as_probe(&mut waiter, pattern, &has_news) } else { waiter.turn(&has_news) }
+        }
+    }
+}
+
+#[cold]
+fn doze_as_probe(waiter: &mut Waiter, pattern: Option<Envelope>, has_news: &dyn Fn() -> bool) {
+    PROBES.borrow_mut().extend(pattern);
+    waiter.turn(has_news);
+    let mut probes = PROBES.borrow_mut();
+    probes.iter().position(|&other| Some(other) == pattern).map(|at| probes.swap_remove(at));
 }
 
 pub fn pending() -> Vec<Pending> {

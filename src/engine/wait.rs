@@ -244,6 +244,11 @@ impl Waiter {
         Self { activity: progress::activity(), idle_turns: 0, yielding_since: Duration::ZERO, sleep: None }
     }
 
+    #[inline(always)]
+    pub fn is_asleep(&self) -> bool {
+        self.sleep.is_some()
+    }
+
     #[inline(never)]
     pub fn turn(&mut self, enough: &dyn Fn() -> bool) {
         progress::pass(desk(), enough);
