@@ -7,6 +7,9 @@ use std::cell::{Cell, OnceCell};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
+use spin::Yield;
+use spin::mutex::SpinMutex;
+
 use super::{outbound, progress, task, wait};
 use crate::sys::lock::{self, Guarded};
 use crate::transport::network;
@@ -30,6 +33,8 @@ enum Next {
 
 pub fn summon() {
     let (thread, bell) = THREAD.get_or_init(|| {
+        // SAFETY: the handlers last as long as this library.
+        unsafe { libc::pthread_atfork(Some(hold_still), Some(carry_on), Some(carry_on)) };
         let bell = &node::get().desk(rte::job().me).bell;
         let thread = sys::spawn_thread("oxmpi-progress", move || deputise(bell));
         (thread.unwrap_or_else(|cause| rte::abort(1, format_args!("cannot start a thread: {cause}"))), bell)
@@ -39,6 +44,18 @@ pub fn summon() {
     } else if !lock::is_borrowed() {
         bell.ring();
     }
+}
+
+/// A child that was forked in the middle of a round would find the library locked for ever.
+static AT_WORK: SpinMutex<(), Yield> = SpinMutex::new(());
+
+extern "C" fn hold_still() {
+    std::mem::forget(AT_WORK.lock());
+}
+
+extern "C" fn carry_on() {
+    // SAFETY: `hold_still` locked it.
+    unsafe { AT_WORK.force_unlock() }
 }
 
 fn deputise(bell: &Bell) {
@@ -52,7 +69,7 @@ fn deputise(bell: &Bell) {
                 Next::Nap(ticket, length) => bell.sleep(ticket, length),
                 Next::Park => break,
             }
-            next = lock::borrow(|| round(bell)).unwrap_or(Next::Tick);
+            next = AT_WORK.try_lock().and_then(|_working| lock::borrow(|| round(bell))).unwrap_or(Next::Tick);
         }
     }
 }
