@@ -22,6 +22,7 @@ compile_library = $(call cargo,rustc) --package oxmpi --lib --crate-type staticl
 
 compiled = mpirun ompi_info
 scripts = mpicc oxmpi-exec
+private = redirect.so oxmpi-topology liboxmpi_profiler.so
 shared = $(soname) $(standard_soname)
 static = libmpi.a libmpi_abi.a
 packages = ompi.pc ompi-fort.pc ompi-abi.pc
@@ -37,6 +38,7 @@ $(built)/stamp: $(rust_sources) Makefile
 
 $(built)/programs.stamp: $(built)/stamp
 	$(AM_V_at)$(call cargo,build) --package oxmpi-launcher --package oxmpi-info --package oxmpi-topology
+	$(AM_V_at)$(call cargo,build) --package oxmpi-profiler
 	$(AM_V_at)touch $@
 
 # One object in which MPI_x is a weak alias of PMPI_x, and no symbol of Rust's is visible.
@@ -101,7 +103,7 @@ install-exec-local: $(products) install-fortran
 	$(call put,$(INSTALL_PROGRAM),$(bindir),$(compiled))
 	$(call put,$(INSTALL_SCRIPT),$(bindir),$(scripts))
 	$(call put,$(INSTALL_PROGRAM),$(libdir),$(shared))
-	$(call put,$(INSTALL_PROGRAM),$(libdir)/oxmpi,redirect.so oxmpi-topology)
+	$(call put,$(INSTALL_PROGRAM),$(libdir)/oxmpi,$(private))
 	$(call put,$(INSTALL_DATA),$(libdir),$(addprefix static/,$(static)))
 	$(call put,$(INSTALL_DATA),$(libdir)/pkgconfig,$(packages))
 	$(call put,$(INSTALL_DATA),$(includedir),abi/mpi.h)
@@ -114,7 +116,7 @@ install-exec-local: $(products) install-fortran
 
 uninstall-local: uninstall-fortran
 	rm -f $(call in_folder,$(bindir),$(compiled) $(scripts) $(bin_links)) \
-		$(call in_folder,$(libdir),$(shared) $(static) $(addprefix pkgconfig/,$(packages)) oxmpi/redirect.so oxmpi/oxmpi-topology $(lib_links)) \
+		$(call in_folder,$(libdir),$(shared) $(static) $(addprefix pkgconfig/,$(packages)) $(addprefix oxmpi/,$(private)) $(lib_links)) \
 		$(call in_folder,$(includedir),mpi.h standard_abi/mpi.h) $(call in_folder,$(mandir)/man1,$(pages) $(man_links))
 	-rmdir $(call in_folder,$(libdir),oxmpi openmpi) $(call in_folder,$(includedir),standard_abi)
 

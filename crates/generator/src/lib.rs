@@ -14,6 +14,7 @@ mod header;
 mod kinds;
 mod link;
 mod procedures;
+mod profiler;
 mod standard;
 mod values;
 
@@ -29,7 +30,7 @@ pub enum Abi {
 
 /// Reads the source tree at `root`. Rust goes to `rust_dir`; what C and the linker need, to `abi_dir`.
 pub fn generate(abi: Abi, root: &Path, rust_dir: &Path, abi_dir: &Path) {
-    let read = |path: &str| fs::read_to_string(root.join(path)).unwrap_or_else(|error| panic!("{path}: {error}"));
+    let read = |path: &str| read(root, path);
     let mut template = read("mpi.h.in");
     let mut handles = values::handles(&read("ompi-compat/handles.txt"));
     if abi == Abi::Standard {
@@ -38,10 +39,7 @@ pub fn generate(abi: Abi, root: &Path, rust_dir: &Path, abi_dir: &Path) {
         template = numbers.define(&template);
         numbers.number(&mut handles);
     }
-    let mut modules = parse_folder(&root.join("src/api"), "api");
-    let kinds = kinds::Kinds::scan(&modules);
-    modules.retain(|(module, _)| !module.starts_with("api::kinds"));
-    let procedures = procedures::scan(&modules);
+    let (procedures, kinds) = scan_api(root);
     let exports: Vec<_> = procedures.iter().flat_map(|procedure| exports::of(procedure, &kinds)).collect();
 
     let source: String = exports.iter().map(|export| export.source.as_str()).collect();
@@ -63,6 +61,25 @@ pub fn generate(abi: Abi, root: &Path, rust_dir: &Path, abi_dir: &Path) {
     for (file, text) in files {
         write(&abi_dir.join(file), &text);
     }
+}
+
+/// Writes the profiler's wrappers, which serve both ABIs.
+pub fn generate_profiler(root: &Path, rust_dir: &Path) {
+    let [ours, mut standard] = [(); 2].map(|()| values::handles(&read(root, "ompi-compat/handles.txt")));
+    standard::Numbers::parse(&read(root, "src/abi/standard.txt")).number(&mut standard);
+    let (procedures, kinds) = scan_api(root);
+    write(&rust_dir.join("wrappers.rs"), &profiler::source(&procedures, &kinds, [&ours, &standard]));
+}
+
+fn read(root: &Path, path: &str) -> String {
+    fs::read_to_string(root.join(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
+}
+
+fn scan_api(root: &Path) -> (Vec<procedures::Procedure>, kinds::Kinds) {
+    let mut modules = parse_folder(&root.join("src/api"), "api");
+    let kinds = kinds::Kinds::scan(&modules);
+    modules.retain(|(module, _)| !module.starts_with("api::kinds"));
+    (procedures::scan(&modules), kinds)
 }
 
 /// Each module in and below a folder, with its path, in a fixed order.
