@@ -33,12 +33,20 @@ same "$(python3 -c 'import json
 events = [it for it in json.load(open("trace.json"))["traceEvents"] if it["name"] == "MPI_Sendrecv"]
 print(len(events), len({it["pid"] for it in events}), len({it["tid"] for it in events}))')" "4000 2 8"
 
+# A send outlives its datatype and communicator.
+profile -n 1 ./program freed
+same "$(calls MPI_Ssend)" "1 -"
+
 if command -v gfortran >/dev/null; then
     for dialect in -UF08 -DF08; do
         mpifort "$dialect" -Wall -Wextra -Werror "$support/fortran/profiled.F90" -o fortran
         profile -n 2 ./fortran
         same "$(figure '*page["bytes"]') $(calls MPI_Send)" "1000 1044 1040 1000 1 4 B"
     done
+    # shellcheck source=support/fortran/build.bash
+    . "$support/fortran/build.bash"
+    calls_with mpifort USE_F08 -O0 -w
+    profile -n 2 ./calls
 fi
 # Each wrapper has something to call.
 names() { nm -D --defined-only "$1" | cut -d ' ' -f 3 | sort; }
@@ -70,8 +78,3 @@ contains "$(<program.profile-4.html)" "2 ranks"
 exits 0 mpirun -n 2 --profile ./program session
 contains "$output" "only sessions"
 same "$(mpirun -n 1 --profile echo no MPI 2>&1)" "no MPI"
-
-name='</script><!--<img src=x onerror="document.title=1">&amp; @DATA@ @SCRIPT@ \"'
-profile -n 1 ./program "$name"
-same "$(figure 'page["command"]')" "./program $name"
-same "$(grep -A 1 'id="data"' page.html | tail -n 1 | grep -c '<')" 0

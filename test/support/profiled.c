@@ -16,6 +16,13 @@ static void *chatter(void *comm) {
     return NULL;
 }
 
+static MPI_Datatype doomed;
+
+static void *send_doomed(void *comm) {
+    MPI_Ssend(out, 1, doomed, 0, 0, *(MPI_Comm *)comm);
+    return NULL;
+}
+
 /* Rank 1 gets this before it can reach MPI_Finalize. */
 static int last_words(MPI_Comm comm, int key, void *value, void *state) {
     (void)comm, (void)key, (void)value, (void)state;
@@ -91,6 +98,16 @@ int main(int argc, char **argv) {
         for (int at = 0; at < 4; at++) MPI_Comm_dup(MPI_COMM_WORLD, comms + at);
         for (int at = 0; at < 4; at++) pthread_create(threads + at, NULL, chatter, comms + at);
         for (int at = 0; at < 4; at++) pthread_join(threads[at], NULL);
+    }
+    if (!strcmp(mode, "freed")) {
+        MPI_Message message;
+        MPI_Comm_dup(MPI_COMM_SELF, comms);
+        MPI_Type_dup(MPI_INT, &doomed);
+        pthread_create(threads, NULL, send_doomed, comms);
+        MPI_Mprobe(0, 0, *comms, &message, MPI_STATUS_IGNORE);
+        MPI_Type_free(&doomed), MPI_Comm_free(comms);
+        MPI_Mrecv(in, 1, MPI_INT, &message, MPI_STATUS_IGNORE);
+        pthread_join(*threads, NULL);
     }
     /* Only rank 1 is ever out of MPI for long. */
     if (!strcmp(mode, "late")) usleep(rank == 1 ? 500000 : 0), MPI_Barrier(MPI_COMM_WORLD);

@@ -84,14 +84,15 @@ impl Signature<'_> {
     }
 
     fn role(&self) -> String {
-        let free = |class: &str| format!("Free(Class::{class}, {})", self.get(&[&class.to_lowercase()]));
+        let free = |class, name| format!("Free(Class::{class}, {})", self.get(&[name]));
         let role = match self.function {
             "init" | "init_thread" => "Init".into(),
             "session_finalize" => "SessionEnd".into(),
             "pcontrol" => format!("Control({})", self.get(&["level"])),
-            "comm_free" | "comm_disconnect" => free("Comm"),
-            "win_free" => free("Win"),
-            "request_free" => free("Request"),
+            "comm_free" | "comm_disconnect" => free("Comm", "comm"),
+            "win_free" => free("Win", "win"),
+            "type_free" => free("Datatype", "datatype"),
+            "request_free" => free("Request", "request"),
             "start" | "startall" => {
                 let requests = self.get(&["request", "array_of_requests"]);
                 format!("Start {{ count: {}, requests: {requests} }}", optional(self.find(&["count"])))
@@ -105,6 +106,11 @@ impl Signature<'_> {
         let has = |name| self.find(&[name]).is_some();
         let collective =
             || format!("Own {{ root: {}, comm: {} }}", optional(self.find(&["root"])), self.get(&["comm"]));
+        let peer = |rank, class: &str| {
+            let (rank, handle) = (self.get(&[rank]), self.get(&[&class.to_lowercase()]));
+            let is_fetched = matches!(self.function, "get" | "rget");
+            format!("Peer {{ rank: {rank}, class: Class::{class}, handle: {handle}, is_fetched: {is_fetched} }}")
+        };
         // The route, the side that gives the size, and the side that does when the first is MPI_IN_PLACE.
         let (route, side, other_side) = match self.function {
             "alltoall" | "alltoallv" | "alltoallw" => (format!("All({})", self.get(&["comm"])), "send", Some("recv")),
@@ -112,11 +118,8 @@ impl Signature<'_> {
             "scatter" | "scatterv" => (collective(), "recv", Some("send")),
             "bcast" => (collective(), "", None),
             _ if has("op") && has("comm") => (collective(), "recv", None),
-            _ if has("dest") => (format!("To({}, {})", self.get(&["dest"]), self.get(&["comm"])), "send", None),
-            _ if has("target_rank") => {
-                let direction = if matches!(self.function, "get" | "rget") { "Get" } else { "Put" };
-                (format!("{direction}({}, {})", self.get(&["target_rank"]), self.get(&["win"])), "target_", None)
-            }
+            _ if has("dest") => (peer("dest", "Comm"), "send", None),
+            _ if has("target_rank") => (peer("target_rank", "Win"), "target_", None),
             _ if has("fh") && has("count") => ("File".into(), "", None),
             _ => return None,
         };

@@ -189,10 +189,11 @@ impl Library {
 
     /// Collective. Rank 0 is given each rank's bytes in turn, so it never holds them all.
     pub fn funnel(&self, own: &[u8], mut take: impl FnMut(&[u8])) -> io::Result<()> {
-        // Unlike a duplicate, it runs none of the program's callbacks.
-        let mut comm = ask!(self.Comm_split(self.world(), 0, 0));
-        let byte = self.handle(Class::Datatype, MPI_BYTE[self.abi]);
+        let (mut comm, byte) = (0, self.handle(Class::Datatype, MPI_BYTE[self.abi]));
         let check = |code| if code == 0 { Ok(()) } else { Err(io::Error::other(format!("MPI's error {code}"))) };
+        // Unlike a duplicate, it runs none of the program's callbacks.
+        // SAFETY: it writes one handle.
+        check(unsafe { (self.functions.Comm_split)(self.world(), 0, 0, &mut comm) })?;
         // SAFETY: the count is the slice's length.
         let send =
             |data: &[u8]| check(unsafe { (self.functions.Send_c)(data.as_ptr(), data.len() as _, byte, 0, 0, comm) });

@@ -5,7 +5,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::library::Class;
-use crate::site::{Arguments, Parameter, Role, Route, Site, Transfer};
+use crate::site::{Arguments, Role, Route, Site, Transfer};
 
 #[derive(Clone, Copy)]
 pub struct Message {
@@ -21,22 +21,23 @@ pub struct Routes {
     ranks_in_world: FxHashMap<usize, FxHashMap<i64, Option<u32>>>,
     /// What each start of a persistent request moves.
     planned: FxHashMap<usize, Vec<Message>>,
+    /// When each was freed. Another thread or a callback may do that to a handle that a call is still using.
+    pub freed: FxHashMap<usize, u64>,
 }
 
 impl Routes {
-    pub fn forget(&mut self, class: Class, handle: usize) {
-        match class {
-            Class::Request => drop(self.planned.remove(&handle)),
-            _ => drop(self.ranks_in_world.remove(&handle)),
-        }
+    pub fn forget(&mut self, handle: usize, now: u64) {
+        self.planned.remove(&handle);
+        self.ranks_in_world.remove(&handle);
+        self.freed.insert(handle, now);
     }
 
-    pub fn each_message(&mut self, site: &Site, arguments: &Arguments, mut take: impl FnMut(Message)) {
+    pub fn each_message(&mut self, site: &Site, arguments: &Arguments, start: u64, mut take: impl FnMut(Message)) {
         match (&site.role, site.persistent) {
-            (Role::Moves(transfer), None) => self.follow(transfer, arguments, take),
+            (Role::Moves(transfer), None) => _ = self.follow(transfer, arguments, start, take),
             (Role::Moves(transfer), Some(request)) => {
                 let mut plan = Vec::new();
-                self.follow(transfer, arguments, |message| plan.push(message));
+                self.follow(transfer, arguments, start, |message| plan.push(message));
                 self.planned.insert(arguments.handle(Class::Request, request, 0), plan);
             }
             (&Role::Start { count, requests }, _) => {
@@ -49,53 +50,57 @@ impl Routes {
         }
     }
 
-    fn follow(&mut self, transfer: &Transfer, arguments: &Arguments, mut take: impl FnMut(Message)) {
+    /// It stops at a handle that has been freed since `start`.
+    fn follow(
+        &mut self,
+        transfer: &Transfer,
+        arguments: &Arguments,
+        start: u64,
+        mut take: impl FnMut(Message),
+    ) -> Option<()> {
         let library = arguments.library;
+        let live = |class, parameter, index| {
+            let handle = arguments.handle(class, parameter, index);
+            (handle != 0 && self.freed.get(&handle).is_none_or(|&time| time < start)).then_some(handle)
+        };
         let in_place = transfer.in_place.as_ref().filter(|(buffer, _)| arguments.is_in_place(*buffer));
         let block = in_place.map_or(&transfer.block, |(_, block)| block);
         let bytes = |index| {
             let factors = [block.count, transfer.partitions].into_iter().flatten();
             match factors.fold(1, |product, factor| arguments.number(factor, index).saturating_mul(product)) {
                 // Nothing needs no datatype.
-                ..=0 => 0,
-                count => library
-                    .type_size(arguments.handle(Class::Datatype, block.datatype, index))
-                    .saturating_mul(count as u64),
+                ..=0 => Some(0),
+                count => {
+                    Some(library.type_size(live(Class::Datatype, block.datatype, index)?).saturating_mul(count as u64))
+                }
             }
         };
         let mut peer = |class, handle, rank| {
             let known = self.ranks_in_world.entry(handle).or_default();
             *known.entry(rank).or_insert_with(|| library.rank_in_world(class, handle, rank as i32))
         };
-        let mut between = |class, rank: Parameter, handle, is_fetched| {
-            // MPI_PROC_NULL is negative.
-            if let rank @ 0.. = arguments.number(rank, 0) {
-                take(Message {
-                    bytes: bytes(0),
-                    peer: peer(class, arguments.handle(class, handle, 0), rank),
-                    is_fetched,
-                });
-            }
-        };
         match transfer.route {
-            Route::To(rank, comm) => between(Class::Comm, rank, comm, false),
-            Route::Put(rank, win) => between(Class::Win, rank, win, false),
-            Route::Get(rank, win) => between(Class::Win, rank, win, true),
+            // MPI_PROC_NULL is negative. So is MPI_ROOT, whose group has no block of its own.
+            Route::Peer { rank, .. } | Route::Own { root: Some(rank), .. } if arguments.number(rank, 0) < 0 => {}
+            Route::Peer { rank, class, handle, is_fetched } => {
+                let peer = peer(class, live(class, handle, 0)?, arguments.number(rank, 0));
+                take(Message { bytes: bytes(0)?, peer, is_fetched });
+            }
             Route::All(comm) => {
-                let comm = arguments.handle(Class::Comm, comm, 0);
-                let blocks = (0..library.size(Class::Comm, comm)).map(|rank| (rank, bytes(rank)));
-                for (rank, bytes) in blocks.filter(|&(_, bytes)| bytes > 0) {
-                    take(Message { bytes, peer: peer(Class::Comm, comm, rank as i64), is_fetched: false });
+                let comm = live(Class::Comm, comm, 0)?;
+                for rank in 0..library.size(Class::Comm, comm) {
+                    if let bytes @ 1.. = bytes(rank)? {
+                        take(Message { bytes, peer: peer(Class::Comm, comm, rank as i64), is_fetched: false });
+                    }
                 }
             }
-            // The root's group in an intercommunicator has no block of its own.
-            Route::Own { root: Some(root), .. } if arguments.number(root, 0) < 0 => {}
             Route::Own { comm, .. } => {
                 let is_listed = block.count.is_some_and(|count| count.array);
-                let index = if is_listed { library.rank(arguments.handle(Class::Comm, comm, 0)) } else { 0 };
-                take(Message { bytes: bytes(index), peer: None, is_fetched: false });
+                let index = if is_listed { library.rank(live(Class::Comm, comm, 0)?) } else { 0 };
+                take(Message { bytes: bytes(index)?, peer: None, is_fetched: false });
             }
-            Route::File => take(Message { bytes: bytes(0), peer: None, is_fetched: false }),
+            Route::File => take(Message { bytes: bytes(0)?, peer: None, is_fetched: false }),
         }
+        Some(())
     }
 }

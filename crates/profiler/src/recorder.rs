@@ -67,11 +67,11 @@ pub struct Event {
 
 pub struct Recorder {
     record: Record,
-    pub routes: Routes,
+    routes: Routes,
     origin: Instant,
     most_events: usize,
     threads_inside: u32,
-    /// When the time that is not yet in `wall` began, and whether the record is paused.
+    /// Where the time that `wall` holds ends.
     counted_until: u64,
     is_paused: bool,
 }
@@ -121,8 +121,16 @@ impl Recorder {
 
     pub fn enter(&mut self) -> u64 {
         let now = self.advance();
+        if self.threads_inside == 0 {
+            self.routes.freed.clear();
+        }
         self.threads_inside += 1;
         now
+    }
+
+    pub fn forget(&mut self, handle: usize) {
+        let now = self.advance();
+        self.routes.forget(handle, now);
     }
 
     /// A call that failed has no `arguments`.
@@ -137,7 +145,7 @@ impl Recorder {
         }
         if self.is_paused {
             // A persistent request may be started after the pause.
-            arguments.inspect(|arguments| self.routes.each_message(site, arguments, drop));
+            arguments.inspect(|arguments| self.routes.each_message(site, arguments, start, drop));
             return;
         }
         let Record { calls, traffic, events, events_dropped, .. } = &mut self.record;
@@ -145,7 +153,7 @@ impl Recorder {
         call.count += 1;
         call.time += duration;
         if let Some(arguments) = arguments {
-            self.routes.each_message(site, arguments, |message| {
+            self.routes.each_message(site, arguments, start, |message| {
                 call.bytes += message.bytes;
                 call.add_sizes((u64::BITS - message.bytes.leading_zeros()) as usize, 1);
                 if let Some(peer) = message.peer {

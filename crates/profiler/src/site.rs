@@ -56,10 +56,13 @@ pub struct Block {
 }
 
 pub enum Route {
-    /// A rank, and its communicator or window.
-    To(Parameter, Parameter),
-    Put(Parameter, Parameter),
-    Get(Parameter, Parameter),
+    /// A rank of a communicator or window.
+    Peer {
+        rank: Parameter,
+        class: Class,
+        handle: Parameter,
+        is_fetched: bool,
+    },
     /// A block for each rank of the communicator.
     All(Parameter),
     /// This rank's block in a collective.

@@ -64,7 +64,7 @@ unsafe fn intercept(site: &Site, next: &[AtomicUsize; 2], skip: usize, given: &[
     let arguments = LIBRARY.get().map(|library| unsafe { Arguments::new(&words, site.language, library) });
     let is_nested = IS_INSIDE.replace(true);
     if let (Role::Free(class, handle), Some(arguments)) = (&site.role, &arguments) {
-        recorder::with(|recorder| recorder.routes.forget(*class, arguments.handle(*class, *handle, 0)));
+        recorder::with(|recorder| recorder.forget(arguments.handle(*class, *handle, 0)));
     }
     let began = if is_nested { None } else { recorder::with(recorder::Recorder::enter) };
 
