@@ -44,7 +44,7 @@ mod tests {
         let mut summary = Summary::new("large".into(), 4096);
         for rank in 0..4096 {
             let call = |index| (index, Call { count: 1 << 20, time: 1 << 36, bytes: 1 << 30, sizes: vec![9; 30] });
-            let flow = |row| ((row * 16 + rank % 16, false), Flow { messages: 1 << 20, bytes: 1 << 30 });
+            let flow = |row: u32| ((row * 16 + rank % 16, false), Flow { messages: 1 << 20, bytes: 1 << 30 });
             let (calls, traffic) = ((0..50).map(call).collect(), (0..256).map(flow).collect());
             summary.add(Record { host: format!("node{rank}"), wall: 1 << 42, calls, traffic, ..Record::default() });
         }
