@@ -143,6 +143,18 @@ pub struct Program {
     #[arg(long, env = "MPIEXEC_TIMEOUT", value_name = "SECONDS")]
     pub timeout: Option<u32>,
 
+    /// Prints the time spent in each MPI call, and writes a page about it
+    #[arg(long)]
+    pub profile: bool,
+
+    /// Profiles, and writes the page there [default: a new PROGRAM.profile.html]
+    #[arg(long, value_name = "FILE")]
+    pub profile_page: Option<PathBuf>,
+
+    /// Profiles, and also writes a trace for Perfetto
+    #[arg(long, value_name = "FILE")]
+    pub profile_trace: Option<PathBuf>,
+
     /// Does not say why the job ended
     #[arg(short, long)]
     pub quiet: bool,
@@ -168,7 +180,8 @@ impl Program {
                 };
             }
             gather!(use_hwthread_cpus nooversubscribe nolocal report_bindings display_map timestamp_output
-                merge_stderr_to_stdout tag_output quiet; rankfile bind_to prefix stdin output_filename timeout);
+                merge_stderr_to_stdout tag_output quiet profile; profile_page profile_trace
+                rankfile bind_to prefix stdin output_filename timeout);
             whole.display_map |= program.display.iter().any(|what| what == "map");
             whole.report_bindings |= program.display.iter().any(|what| what != "map");
         }

@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use oxmpi_runtime::launch_parameters::EXPORTS;
@@ -51,6 +51,12 @@ pub fn executable(program: &Program, whole_job: &Program, folder: &OsStr, is_rem
             (name, Some(value)) => variables.push((name.into(), value.into())),
             (pattern, None) => variables.extend(env::vars_os().filter(|(name, _)| matches(pattern, name))),
         }
+    }
+    let files = [("OXMPI_PROFILE_PAGE", &whole_job.profile_page), ("OXMPI_PROFILE_TRACE", &whole_job.profile_trace)];
+    if whole_job.profile || files.iter().any(|(_, file)| file.is_some()) {
+        // Each is set, if only to nothing, and that tells the host to preload the profiler.
+        let value = |file: &Option<PathBuf>| file.as_ref().map(|file| Path::new(folder).join(file));
+        variables.extend(files.map(|(name, file)| (name.into(), value(file).unwrap_or_default().into())));
     }
     let (command, path) = (program.command.clone(), program.path.clone());
     Executable { command, folder: folder.into(), wdir: program.wdir.clone().map(Into::into), path, variables }

@@ -47,6 +47,12 @@ impl<'a> Prepared<'a> {
         // This folder has no libraries but ours, so that a program built for Open MPI loads them.
         let ours = install::libdir().map(|libdir| libdir.join("oxmpi").into());
         variables.push(("LD_LIBRARY_PATH".into(), join_paths([ours, value("LD_LIBRARY_PATH")])));
+        if given("OXMPI_PROFILE_PAGE").is_some() {
+            // The loader splits this list at spaces, so there it must search the folder above.
+            let folder = install::libdir().filter(|libdir| !libdir.as_os_str().as_bytes().contains(&b' '));
+            let profiler = folder.map(|libdir| libdir.join("oxmpi")).unwrap_or_default().join("liboxmpi_profiler.so");
+            variables.push(("LD_PRELOAD".into(), join_paths([value("LD_PRELOAD"), Some(profiler.into())])));
+        }
         let file = locate(&program.command[0], &join_paths([program.path.clone(), value("PATH")]), [&folder, base])?;
         Ok(Self { command: &program.command, file, folder, variables })
     }
