@@ -123,7 +123,7 @@ uninstall-local: uninstall-fortran
 
 # A private installation, for the tests. `make check TESTS_MATCHING=p2p` runs some of them.
 staged_bin = $(abs_builddir)/stage$(bindir)
-.PHONY: stage example benchmark check-mpi4py check-aarch64 check-clusters check-clients check-standard-abi check-installing
+.PHONY: stage example benchmark check-mpi4py check-aarch64 check-clusters check-kills check-clients check-standard-abi check-installing
 stage: all
 	$(AM_V_at)$(MAKE) $(AM_MAKEFLAGS) --silent install DESTDIR='$(abs_builddir)/stage'
 
@@ -140,6 +140,9 @@ check-local: stage
 check-clusters: stage
 	MPI_BIN='$(staged_bin)' $(srcdir)/test/suites/slurm
 	MPI_BIN='$(staged_bin)' $(srcdir)/test/suites/many-hosts
+
+check-kills: stage
+	MPI_BIN='$(staged_bin)' $(srcdir)/test/suites/kills
 
 check-mpi4py: stage
 	MPI_BIN='$(staged_bin)' $(srcdir)/test/suites/mpi4py target/mpi4py

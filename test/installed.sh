@@ -31,5 +31,6 @@ int MPI_Finalize(void) { return puts("profiled"), PMPI_Finalize(); }' | mpicc.op
 mpicc.openmpi "$example" -Ltheirs -ltool -Wl,--disable-new-dtags,-rpath,"$PWD/theirs" -o pinned
 contains "$(LD_LIBRARY_PATH=$libdir ldd pinned)" "$PWD/theirs/libmpi.so.40"
 contains "$("$bin/oxmpi-exec" ldd pinned)" "$lib/oxmpi/libmpi.so.40"
-same "$(oxmpi-exec mpirun -n 2 ./pinned | sort | xargs)" "$answer profiled profiled"
+same "$(mpirun -n 2 ./pinned | sort | xargs)" "$answer profiled profiled"
+same "$(oxmpi-exec mpirun -n 2 env ./pinned | sort | xargs)" "$answer profiled profiled"
 exits 2 oxmpi-exec

@@ -2,6 +2,7 @@
 
 mod launch;
 mod output;
+mod rpath;
 mod source;
 mod start;
 

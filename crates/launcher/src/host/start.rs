@@ -54,6 +54,12 @@ impl<'a> Prepared<'a> {
             variables.push(("LD_PRELOAD".into(), join_paths([value("LD_PRELOAD"), Some(profiler.into())])));
         }
         let file = locate(&program.command[0], &join_paths([program.path.clone(), value("PATH")]), [&folder, base])?;
+        // Otherwise each rank would load another MPI library, and run as a job of its own.
+        let is_redirected = value("LD_AUDIT").is_some_and(|list| list.to_string_lossy().contains("/oxmpi/redirect.so"));
+        if !is_redirected && super::rpath::is_in(&file) {
+            let ours = install::libdir().map(|libdir| libdir.join("oxmpi/redirect.so").into());
+            variables.push(("LD_AUDIT".into(), join_paths([ours, value("LD_AUDIT")])));
+        }
         Ok(Self { command: &program.command, file, folder, variables })
     }
 
