@@ -17,7 +17,7 @@ cargo = OXMPI_LIBDIR_FROM_BINDIR='$(call from_bindir,$(libdir))' \
 	OXMPI_SYSCONFDIR_FROM_BINDIR='$(call from_bindir,$(sysconfdir))' \
 	OXMPI_BINDIR_FROM_LIBDIR='$(call way,$(libdir),$(bindir))' \
 	$(CARGO) $(1) --locked --profile $(PROFILE) --manifest-path $(srcdir)/Cargo.toml --target-dir target
-compile_library = $(call cargo,rustc) --package oxmpi --lib --crate-type staticlib $(2) -- $(RUSTC_FLAGS) && \
+compile_library = $(call cargo,rustc) --package oxmpi --lib --crate-type staticlib $(2) -- -C force-unwind-tables $(RUSTC_FLAGS) && \
 	ln -f $(built)/libmpi.a $(1)
 
 compiled = mpirun ompi_info

@@ -39,6 +39,7 @@ reports sends "in MPI_Send at" "to receive 1048576 bytes with tag 3 on MPI_COMM_
 reports tag "has 4 unmatched bytes from ranks 1, 0 respectively with tag 1 on MPI_COMM_WORLD: only the tag differs"
 reports communicator '1 (0 there), 0 (1 there) respectively with tag 1 on communicator "rows"' "the communicator differs"
 reports address "ranks 0, 2-3: in MPI_Finalize at" "waits for rank 1 in collective" "such a message went to rank 2"
+reports probe "in MPI_Probe at" "from any rank with tag 5"
 reports wait "in MPI_Wait at" "with tag 11"
 ! grep "tag 10" wait.out || fail "it does not wait for that request"
 reports operation "disagree on collective call 1 on MPI_COMM_WORLD: MPI_Bcast on rank 0; MPI_Reduce on ranks 1-3."
@@ -48,6 +49,9 @@ reports roots "never took the 4 bytes that ranks 1, 0 respectively sent in colle
 reports absent "cycle: rank 0 -> " "ranks 0-2: in MPI_Barrier at" "waits for rank 3 in collective call 101"
 reports hosts "ranks 0-4: in MPI_Barrier at" "waits for rank 5 in collective call 101" "rank 5: $receiving"
 reports fence "rank 0: in MPI_Win_fence at" 'on window "halo"' "rank 1: in MPI_Finalize at"
+for name in locks tcp; do
+    reports $name "cycle: rank 0 -> 1 -> 0" "in MPI_Win_lock at" 'the lock of ranks 0, 1 on window "halo"'
+done
 reports create "cycle: rank 0 -> 1 -> 0" "rank 0: in MPI_Win_allocate at" "waits for rank 1 " "on MPI_COMM_WORLD"
 reports close "rank 0: in MPI_File_close at" 'on file "results"'
 reports threads "rank 0: $receiving, and in MPI_Ssend at" "rank 1: $receiving"

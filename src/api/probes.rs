@@ -22,7 +22,7 @@ fn claim(pattern: Option<Envelope>, comm: &Obj<Comm>) -> Option<Obj<Message>> {
 
 pub fn probe(source: Rank, tag: AnyTag, comm: Obj<Comm>, status: StatusOut) -> Result<()> {
     let pattern = pattern(source, tag, &comm)?;
-    status.set(engine::wait_for(|| peek(pattern)));
+    status.set(engine::wait_for_message(pattern, || peek(pattern)));
     Ok(())
 }
 
@@ -33,7 +33,7 @@ pub fn iprobe(source: Rank, tag: AnyTag, comm: Obj<Comm>, flag: Out<bool>, statu
 
 pub fn mprobe(source: Rank, tag: AnyTag, comm: Obj<Comm>, message: Out<Obj<Message>>, status: StatusOut) -> Result<()> {
     let (pattern, message) = (pattern(source, tag, &comm)?, message.required()?);
-    let found = engine::wait_for(|| claim(pattern, &comm));
+    let found = engine::wait_for_message(pattern, || claim(pattern, &comm));
     status.set(found.status);
     message.set(found)
 }

@@ -143,6 +143,11 @@ impl Win {
         Ok(all_complete() && exposure.take().is_some())
     }
 
+    /// Those whose lock we hold or have asked for.
+    pub fn locked_ranks(&self) -> impl Iterator<Item = usize> {
+        (0..self.size()).filter(|&rank| matches!(self.targets[rank].hold.get(), Hold::Locked(Some(_))))
+    }
+
     /// Whether we work that rank's lock ourselves.
     fn has_desk(&self, rank: usize) -> bool {
         self.targets[rank].desk.is_some()

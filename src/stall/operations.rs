@@ -121,6 +121,9 @@ pub fn list() -> (Vec<Item>, usize) {
         let about = |kind, peer, tag| Entry { kind, owner: Some(owner), peer: Some(peer), tag, bytes: 0 };
         let team = owner.team();
         entries.extend(team.awaited_at_board().map(|peer| about(Kind::Collective, peer, team.latest_tag())));
+        if let Owner::Win(win) = owner {
+            entries.extend(win.locked_ranks().map(|rank| about(Kind::Lock, team.group.proc(rank), -1)));
+        }
     }
     // Only the calls that wait for any of several requests do not show which.
     if pending.iter().any(|it| it.is_awaited) || entries.iter().any(|it| it.kind == Kind::Collective) {
