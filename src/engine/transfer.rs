@@ -10,12 +10,13 @@ use super::envelope::Envelope;
 use super::peer::Peer;
 use super::progress::stir;
 use super::request::Request;
+use super::status::Status;
 use super::wire::{self, Control};
 use super::{outbound, wait};
 use crate::buffer::Buffer;
 use crate::object::Obj;
 use crate::sys;
-use crate::transport::network::Landing;
+use crate::transport::network::{Flag, Landing};
 use crate::transport::{Frame, Header, sm};
 
 /// How much is fetched before listening to the sender again.
@@ -27,6 +28,8 @@ pub struct Stream {
     buffer: Buffer,
     left: std::ops::Range<usize>,
     landing: Option<Landing>,
+    /// Once it has been given to the line as a bulk. That needs no `DONE`, since nothing fetches it.
+    delivered: Option<Flag>,
 }
 
 /// The transfers from one peer, in the order that it streams them.
@@ -127,7 +130,8 @@ pub fn take_data(peer: &'static Peer, serial: u64, offset: usize, frame: &Frame)
 
 pub fn take_bulk(peer: &'static Peer, serial: u64) {
     let pull = peer.pulls.borrow_mut().queue.pop_front();
-    pull.filter(|pull| pull.serial == serial).expect("bulks come in the order that they were asked for").finish(peer);
+    let pull = pull.filter(|pull| pull.serial == serial).expect("bulks come in the order that they were asked for");
+    pull.request.complete_receive(pull.envelope, pull.len);
 }
 
 pub fn fetch_if_stalled(peer: &'static Peer) {
@@ -147,7 +151,14 @@ pub fn fetch_if_stalled(peer: &'static Peer) {
 
 pub fn start_stream(peer: &'static Peer, id: u32, serial: u64, [len, landing @ ..]: [u64; 3]) {
     let (left, landing) = (0..(len & !wire::HAS_LANDING) as usize, (len & wire::HAS_LANDING != 0).then_some(landing));
-    peer.streams.borrow_mut().push_back(Stream { id, serial, buffer: outbound::buffer_of(id), left, landing });
+    peer.streams.borrow_mut().push_back(Stream {
+        id,
+        serial,
+        buffer: outbound::buffer_of(id),
+        left,
+        landing,
+        delivered: None,
+    });
     peer.mark_busy();
 }
 
@@ -155,29 +166,38 @@ pub fn start_stream(peer: &'static Peer, id: u32, serial: u64, [len, landing @ .
 const BURST: usize = 2;
 
 pub fn push_streams(peer: &Peer) {
-    let mut streams = peer.streams.borrow_mut();
     for _ in 0..BURST {
-        let Some(Stream { serial, buffer, left, landing, .. }) = streams.front_mut() else { return };
-        if let (Some(landing), Some(line)) = (*landing, peer.endpoint.line()) {
-            if !line.has_room() {
-                return;
-            }
+        push_stream(peer);
+    }
+    let is_over = |stream: &&Stream| stream.delivered.as_ref().is_some_and(|flag| flag.get());
+    let over = || peer.streams.borrow().front().filter(is_over).map(|stream| stream.id);
+    while let Some(id) = over() {
+        outbound::finish(peer, id, Status::EMPTY);
+    }
+}
+
+fn push_stream(peer: &Peer) {
+    let mut streams = peer.streams.borrow_mut();
+    let Some(at) = streams.iter().position(|stream| stream.delivered.is_none()) else { return };
+    let Stream { serial, buffer, left, landing, delivered, .. } = &mut streams[at];
+    if let (Some(landing), Some(line)) = (*landing, peer.endpoint.line()) {
+        if line.has_room() {
             let start = buffer.slice(left.clone()).contiguous().expect("the offer said that it is contiguous");
-            // SAFETY: the send keeps its buffer until DONE.
-            unsafe { line.deliver(Header { kind: wire::LANDED, words: [*serial, 0] }, start, left.end, landing) };
-            streams.pop_front();
+            let header = Header { kind: wire::LANDED, words: [*serial, 0] };
+            // SAFETY: the send keeps its buffer until the flag is set.
+            *delivered = Some(unsafe { line.deliver(header, start, left.end, landing) });
             stir();
-            continue;
         }
-        let piece = left.start..left.end.min(left.start + wire::fragment(buffer, left.end, &peer.endpoint));
-        let header = Header { kind: wire::DATA, words: [*serial, piece.start as u64] };
-        if !outbound::send_bytes(peer, header, buffer, piece.clone()) {
-            return;
-        }
-        stir();
-        left.start = piece.end;
-        if left.start == left.end {
-            streams.pop_front();
-        }
+        return;
+    }
+    let piece = left.start..left.end.min(left.start + wire::fragment(buffer, left.end, &peer.endpoint));
+    let header = Header { kind: wire::DATA, words: [*serial, piece.start as u64] };
+    if !outbound::send_bytes(peer, header, buffer, piece.clone()) {
+        return;
+    }
+    stir();
+    left.start = piece.end;
+    if left.start == left.end {
+        streams.remove(at);
     }
 }

@@ -24,6 +24,9 @@ pub const LONGEST_FRAME: usize = 64 << 10;
 /// How a peer names memory that has been prepared for it: an address, to which offsets may be added, and a key.
 pub type Landing = [u64; 2];
 
+/// A poll sets it when an operation is over.
+pub type Flag = Rc<Cell<bool>>;
+
 /// The connection to one peer. Frames and bulks arrive in the order that they were sent.
 pub trait Line {
     /// Whether it can take two more frames, or a bulk.
@@ -44,14 +47,14 @@ pub trait Line {
     /// Sends the bulk that the peer has expected longest. It then gets `header` as an empty frame.
     ///
     /// # Safety
-    /// The memory must stay valid until the peer has had that frame.
-    unsafe fn deliver(&self, header: Header, from: *const u8, len: usize, landing: Landing);
+    /// The memory must stay valid until the flag is set.
+    unsafe fn deliver(&self, header: Header, from: *const u8, len: usize, landing: Landing) -> Flag;
 
     /// Starts a copy to or from memory that the peer has [exposed](Network::expose). The flag is set at its end.
     ///
     /// # Safety
     /// The local memory must stay valid until then.
-    unsafe fn access(&self, _: Direction, _local: *mut u8, _len: usize, _remote: Landing) -> Option<Rc<Cell<bool>>> {
+    unsafe fn access(&self, _: Direction, _local: *mut u8, _len: usize, _remote: Landing) -> Option<Flag> {
         None
     }
 

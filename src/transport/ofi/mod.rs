@@ -22,7 +22,7 @@ use record::{Head, Hello};
 use route::Route;
 use rustc_hash::FxHashMap;
 
-use super::network::{self, Landing, Line, Network, News, Secret, Starter};
+use super::network::{self, Flag, Landing, Line, Network, News, Secret, Starter};
 use super::{Btl, Header};
 use crate::error::Result;
 use crate::mca::{Component, params};
@@ -54,7 +54,7 @@ pub struct Ofi {
     /// Records with a pass that we do not know. A hello that completes late may yet explain them.
     orphans: RefCell<VecDeque<Box<Operation>>>,
     /// The bulks that have yet to be written, by their marks.
-    expected: RefCell<FxHashMap<u32, Rc<Cell<bool>>>>,
+    expected: RefCell<FxHashMap<u32, Flag>>,
     moved: Cell<u64>,
 }
 
@@ -128,7 +128,7 @@ impl Ofi {
     }
 
     /// Returns false if another bulk has that mark.
-    fn expect(&self, mark: u32, written: &Rc<Cell<bool>>) -> bool {
+    fn expect(&self, mark: u32, written: &Flag) -> bool {
         let mut expected = self.expected.borrow_mut();
         let Entry::Vacant(entry) = expected.entry(mark) else { return false };
         entry.insert(written.clone());

@@ -1,6 +1,6 @@
 //! Operations, with the memory that they need until they complete.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::io;
 use std::ptr::null_mut;
 use std::rc::Rc;
@@ -8,13 +8,14 @@ use std::rc::Rc;
 use super::library::{self, Fabric, Order, Registration, Verb};
 use super::route::Route;
 use crate::rte;
+use crate::transport::network::Flag;
 
 /// The order comes first, so that a completion leads back to the whole.
 #[repr(C)]
 pub struct Operation {
     pub order: Order,
     pub route: Option<Rc<Route>>,
-    pub done: Option<Rc<Cell<bool>>>,
+    pub done: Option<Flag>,
     /// It goes before the memory that it covers.
     registration: Option<Registration>,
     /// Empty if the memory is the program's.

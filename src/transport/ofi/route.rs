@@ -12,11 +12,11 @@ use super::record::{self, Head};
 use crate::proc::Proc;
 use crate::sys;
 use crate::sys::process::Direction;
-use crate::transport::network::{self, Landing, Line};
+use crate::transport::network::{self, Flag, Landing, Line};
 use crate::transport::{Frame, Header};
 
 /// How many operations may be under way to one peer.
-const WINDOW: usize = 32;
+const WINDOW: usize = 64;
 /// How long a process that ends waits for a peer that may be gone, or outside MPI.
 const LINGER: Duration = Duration::from_secs(1);
 
@@ -33,9 +33,9 @@ pub struct Route {
     consumed: Cell<u64>,
     arrived: RefCell<BTreeMap<u64, Box<Operation>>>,
     /// Memory for bulks, oldest first, and whether each has been written.
-    landings: RefCell<VecDeque<(Registration, Rc<Cell<bool>>)>>,
+    landings: RefCell<VecDeque<(Registration, Flag)>>,
     /// When we said it, and whether it has been delivered.
-    goodbye: RefCell<Option<(Duration, Rc<Cell<bool>>)>>,
+    goodbye: RefCell<Option<(Duration, Flag)>>,
     pub heard_goodbye: Cell<bool>,
     broken: Cell<bool>,
 }
@@ -171,22 +171,18 @@ impl Line for Route {
         })
     }
 
-    unsafe fn deliver(&self, header: Header, from: *const u8, len: usize, landing: Landing) {
+    unsafe fn deliver(&self, header: Header, from: *const u8, len: usize, landing: Landing) -> Flag {
         // SAFETY: by the contract.
         let write = unsafe { Operation::on(&self.ofi.fabric, Verb::WriteAndTell, from.cast_mut(), len) };
         let mut write = write.unwrap_or_else(|cause| operation::refuse_memory(len, &cause));
         (write.order.remote, write.order.data) = (landing, mark_of(landing).into());
+        let done = write.done.insert(Flag::default()).clone();
         self.start(write);
         self.start(self.record(Verb::Send, record::BULK, header, &[]));
+        done
     }
 
-    unsafe fn access(
-        &self,
-        direction: Direction,
-        local: *mut u8,
-        len: usize,
-        remote: Landing,
-    ) -> Option<Rc<Cell<bool>>> {
+    unsafe fn access(&self, direction: Direction, local: *mut u8, len: usize, remote: Landing) -> Option<Flag> {
         let verb = if matches!(direction, Direction::Read) { Verb::Read } else { Verb::WriteSurely };
         let fabric = Some(&self.ofi.fabric).filter(|fabric| fabric.facts.rma && len <= fabric.facts.longest)?;
         // SAFETY: by the contract.

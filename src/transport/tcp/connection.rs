@@ -2,7 +2,7 @@
 //!
 //! Every frame is handed to the kernel within its call. In a *burst* of small ones the kernel may gather them into
 //! segments (Nagle's algorithm), which is several times cheaper. What it holds then waits only for the receiver,
-//! which acknowledges at once when it finds nothing to read. The sender's next poll ends the burst.
+//! which acknowledges as soon as it has had nothing to read for a moment. The sender's next poll ends the burst.
 
 use std::cell::{Cell, RefCell};
 use std::io::{self, IoSlice};
@@ -17,13 +17,16 @@ use rustix::net::{self, RecvFlags, SendFlags, sockopt};
 use super::inbox::{self, BULK, GOODBYE, HURRY, Inbox};
 use super::{Tcp, dial};
 use crate::proc::Proc;
-use crate::transport::network::{self, LONGEST_FRAME, Landing, Line};
+use crate::sys;
+use crate::transport::network::{self, Flag, LONGEST_FRAME, Landing, Line};
 use crate::transport::{Frame, Header};
 
 /// A payload up to here is copied behind its head, and counts towards a burst.
 const SMALL: usize = 4096;
-/// So many small frames with no poll between them start a burst.
+/// So many small frames with no poll between them start a burst. After a streak of twice that, two are enough.
 const BURST: u32 = 8;
+/// How long a receiver lets a burst gather.
+const GATHERING: Duration = Duration::from_micros(10);
 
 pub struct Connection {
     tcp: &'static Tcp,
@@ -33,13 +36,17 @@ pub struct Connection {
     socket: RefCell<Option<TcpStream>>,
     /// Whether a read may find something.
     pub readable: Cell<bool>,
-    owes_ack: Cell<bool>,
+    /// Since when we have been idle after a read; zero until that is known.
+    owes_ack: Cell<Option<Duration>>,
     inbox: RefCell<Inbox>,
     /// What the kernel has yet to take: these bytes, and then those of a bulk.
     backlog: RefCell<Vec<u8>>,
     bulk: Cell<&'static [u8]>,
+    bulk_is_written: RefCell<Flag>,
     awaits_room: Cell<bool>,
     streak: Cell<u32>,
+    /// The streak at which the next burst starts.
+    threshold: Cell<u32>,
     sent: Cell<u64>,
     consumed: Cell<u64>,
     /// Whether it is in [`Tcp::flagged`].
@@ -49,6 +56,11 @@ pub struct Connection {
 impl Connection {
     pub(super) fn new(tcp: &'static Tcp, key: usize, peer: Proc, socket: TcpStream) -> io::Result<Self> {
         socket.set_nodelay(true)?;
+        // BBR paces a flow at the rate that it has seen, and a job's traffic is bursts. Any user may choose Reno.
+        if sockopt::tcp_congestion(&socket).is_ok_and(|algorithm| algorithm.starts_with("bbr")) {
+            let _ =
+                sockopt::set_tcp_congestion(&socket, "cubic").or_else(|_| sockopt::set_tcp_congestion(&socket, "reno"));
+        }
         // These notice a dead link while nothing is being sent.
         let interval = (dial::patience() / 4).clamp(Duration::from_secs(1), Duration::from_secs(3600));
         sockopt::set_socket_keepalive(&socket, true)?;
@@ -67,8 +79,10 @@ impl Connection {
             inbox,
             backlog,
             bulk,
+            bulk_is_written: RefCell::default(),
             awaits_room,
             streak,
+            threshold: Cell::new(BURST),
             sent,
             consumed,
             flagged,
@@ -105,6 +119,12 @@ impl Connection {
         &tail[written - old..]
     }
 
+    fn write_bulk(&self, bulk: &'static [u8]) {
+        self.bulk.set(self.write(bulk));
+        self.bulk_is_written.borrow().set(self.bulk.get().is_empty());
+        self.note_backlog();
+    }
+
     fn note_backlog(&self) {
         let awaits = self.has_backlog();
         if self.awaits_room.replace(awaits) != awaits {
@@ -128,8 +148,10 @@ impl Connection {
     }
 
     fn end_burst(&self) {
-        if self.streak.take() >= BURST {
+        let streak = self.streak.take();
+        if streak >= self.threshold.get() {
             self.try_on_socket(|socket| socket.set_nodelay(true));
+            self.threshold.set(if streak >= 2 * BURST { 2 } else { BURST });
         }
     }
 
@@ -137,8 +159,7 @@ impl Connection {
     pub fn attend(&self) -> bool {
         self.end_burst();
         if self.has_backlog() {
-            self.bulk.set(self.write(self.bulk.get()));
-            self.note_backlog();
+            self.write_bulk(self.bulk.get());
         }
         self.flagged.set(self.has_backlog());
         self.flagged.get()
@@ -157,10 +178,25 @@ impl Connection {
             Ok((0, _)) => Err(io::Error::other("it ended without MPI_Finalize")),
             Ok((len, _)) => {
                 self.readable.set(len == to.len());
-                self.owes_ack.set(true);
+                self.owes_ack.set(Some(Duration::ZERO));
                 self.tcp.stirred.set(true);
                 Ok(len)
             }
+        }
+    }
+
+    /// Sends the acknowledgement that a burst waits for, once we have been idle for that long.
+    pub fn acknowledge_after(&self, idle: Duration) {
+        let Some(since) = self.owes_ack.get().filter(|_| self.inbox.borrow().flags & HURRY != 0) else { return };
+        let now = sys::now();
+        let since = if since.is_zero() { now } else { since };
+        self.owes_ack.set(Some(since).filter(|_| now - since < idle));
+        if let (None, Some(socket)) = (self.owes_ack.get(), &*self.socket.borrow()) {
+            // With an even value, the kernel goes on delaying the later ones.
+            // SAFETY: it reads one int.
+            unsafe {
+                libc::setsockopt(socket.as_raw_fd(), libc::SOL_TCP, libc::TCP_QUICKACK, [2_i32].as_ptr().cast(), 4)
+            };
         }
     }
 
@@ -227,9 +263,9 @@ impl Line for Connection {
         }
         self.streak.update(|streak| streak.saturating_add(1));
         self.flag();
-        self.push(header, if self.streak.get() >= BURST { HURRY } else { 0 }, payload);
+        self.push(header, if self.streak.get() >= self.threshold.get() { HURRY } else { 0 }, payload);
         // Only now, so that the receiver has been told.
-        if self.streak.get() == BURST {
+        if self.streak.get() == self.threshold.get() {
             self.try_on_socket(|socket| socket.set_nodelay(false));
         }
     }
@@ -237,8 +273,8 @@ impl Line for Connection {
     fn peek(&self) -> Option<Frame> {
         let peeked = self.inbox.borrow_mut().peek(|to| self.read(to));
         let frame = peeked.inspect_err(|cause| self.close(cause)).ok()?;
-        if frame.is_none() && self.inbox.borrow().flags & HURRY != 0 && self.owes_ack.take() {
-            self.try_on_socket(|socket| sockopt::set_tcp_quickack(socket, true));
+        if frame.is_none() {
+            self.acknowledge_after(GATHERING);
         }
         frame
     }
@@ -258,14 +294,15 @@ impl Line for Connection {
         Some(Landing::default())
     }
 
-    unsafe fn deliver(&self, header: Header, from: *const u8, len: usize, _: Landing) {
+    unsafe fn deliver(&self, header: Header, from: *const u8, len: usize, _: Landing) -> Flag {
         self.sent.update(|count| count + 1);
         self.tcp.moved.update(|bytes| bytes + len as u64);
         self.end_burst();
         self.backlog.borrow_mut().extend_from_slice(&inbox::head(header, BULK, len));
+        self.bulk_is_written.take();
         // SAFETY: by the contract.
-        self.bulk.set(self.write(unsafe { std::slice::from_raw_parts(from, len) }));
-        self.note_backlog();
+        self.write_bulk(unsafe { std::slice::from_raw_parts(from, len) });
+        self.bulk_is_written.borrow().clone()
     }
 
     fn is_closed(&self) -> bool {

@@ -129,6 +129,7 @@ impl Network for &'static Tcp {
     }
 
     fn watch(&self) -> bool {
+        self.connections.borrow().iter().for_each(|(_, connection)| connection.acknowledge_after(Duration::ZERO));
         self.door.watch(&self.readiness);
         if sys::now() - self.checked.get() >= CHECK_UP {
             self.checked.set(sys::now());
