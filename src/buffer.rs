@@ -65,6 +65,14 @@ impl Buffer {
         Self { base: scratch.start(), len: scratch.len(), scattered: None }
     }
 
+    /// For a buffer that a slow path returned in memory. Without this, the fast path beside it must put its own
+    /// buffer there too, and reading that back stalls the processor for as long as a whole call takes.
+    #[inline(always)]
+    pub fn into_registers(self) -> Self {
+        let Self { base, len, scattered } = self;
+        Self { base, len, scattered }
+    }
+
     /// Its packed size.
     #[inline(always)]
     pub fn len(&self) -> usize {

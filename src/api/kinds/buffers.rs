@@ -54,7 +54,7 @@ impl<const WRITTEN: bool> Address<WRITTEN> {
     #[inline(always)]
     fn shifted(self, bytes: isize, count: Count, datatype: &Committed) -> Result<Buffer> {
         if self.address() as isize <= MPI_IN_PLACE as isize {
-            return self.special(bytes, count, datatype);
+            return Ok(self.special(bytes, count, datatype)?.into_registers());
         }
         // SAFETY: the program vouches for it.
         unsafe { Buffer::new(self.base.wrapping_offset(bytes), count.0, datatype) }
