@@ -37,14 +37,16 @@ impl Envelope {
         Self { source, tag: if wildcards & 2 == 0 { self.tag } else { MPI_ANY_TAG }, ..self }
     }
 
+    /// The halves are not in the order of the fields, or the compiler would read both with one load. That stalls
+    /// just after they were stored apart.
     #[inline(always)]
     pub fn to_words(self) -> [u64; 2] {
-        [self.context.0, u64::from(self.source as u32) | u64::from(self.tag as u32) << 32]
+        [self.context.0, u64::from(self.tag as u32) | u64::from(self.source as u32) << 32]
     }
 
     #[inline(always)]
     pub fn from_words([context, rest]: [u64; 2]) -> Self {
-        Self { context: Context(context), source: rest as i32, tag: (rest >> 32) as i32 }
+        Self { context: Context(context), source: (rest >> 32) as i32, tag: rest as i32 }
     }
 }
 

@@ -217,7 +217,10 @@ pub fn receive_directly(from: Proc, pattern: Envelope, buffer: &Buffer) -> Optio
     if !matcher.posted.is_empty() || !matcher.unexpected.is_empty() {
         return None;
     }
-    let frame = wait::soon(|| link.peek())?;
+    let frame = wait::soon(
+        #[inline(always)]
+        || link.peek(),
+    )?;
     let envelope = Envelope::from_words(frame.header.words);
     if frame.header.kind != wire::EAGER || !pattern.accepts(envelope) || frame.len > buffer.len() {
         return None;

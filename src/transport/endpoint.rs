@@ -18,9 +18,11 @@ impl Endpoint {
     /// Sends a frame whose `len` bytes `fill` writes, unless there is no room now.
     #[inline(always)]
     pub fn send(&self, header: Header, len: usize, fill: impl FnOnce(Room)) -> bool {
+        // Each road gets a header of its own, so that the first keeps it in registers.
+        let Header { kind, words: [first, second] } = header;
         match self {
-            Self::Memory(memory) => memory.send(header, len, fill),
-            Self::Network(line) => send_staged(&**line, header, len, fill),
+            Self::Memory(memory) => memory.send(Header { kind, words: [first, second] }, len, fill),
+            Self::Network(line) => send_staged(&**line, Header { kind, words: [first, second] }, len, fill),
         }
     }
 

@@ -38,13 +38,14 @@ pub struct Frame {
     pub header: Header,
     pub payload: *const u8,
     pub len: usize,
-    handover: Handover,
+    /// The bits of a [`Handover`]. As its three bytes, copying a frame would stall.
+    handover: u32,
 }
 
 impl Frame {
     /// One that did not come through a link.
     pub fn new(header: Header, payload: &[u8]) -> Self {
-        Self { header, payload: payload.as_ptr(), len: payload.len(), handover: Handover::from_bits(0) }
+        Self { header, payload: payload.as_ptr(), len: payload.len(), handover: 0 }
     }
 }
 
@@ -234,9 +235,13 @@ impl Link {
             if mark as u8 != lane.stamp(frame) {
                 return None;
             }
-            let (handover, len) = (Handover::from_bits((mark >> 16) as u32), (mark >> 40) as usize);
+            let (handover, len) = ((mark >> 16) as u32, (mark >> 40) as usize);
             let inline = (&raw const (*slot).inline).cast();
-            let payload = if len <= INLINE { inline } else { self.blocks.add(handover.block.offset()).cast_const() };
+            let payload = if len <= INLINE {
+                inline
+            } else {
+                self.blocks.add(Handover::from_bits(handover).block.offset()).cast_const()
+            };
             Some(Frame { header: Header { kind: (mark >> 8) as u8, words: (*slot).words }, payload, len, handover })
         }
     }
@@ -245,8 +250,9 @@ impl Link {
     #[inline(always)]
     pub fn consume(&self, frame: &Frame) -> bool {
         let (lane, control) = (&self.inbound, self.inbound.control());
-        if frame.len > INLINE && !self.stock.keep(frame.handover) {
-            let number = frame.handover.block.number();
+        let handover = Handover::from_bits(frame.handover);
+        if frame.len > INLINE && !self.stock.keep(handover) {
+            let number = handover.block.number();
             lane.returns[number / 64].update(|bits| bits ^ 1 << (number % 64));
             control.returns[number / 64].store(lane.returns[number / 64].get(), Release);
         }
