@@ -38,8 +38,8 @@ pub struct Frame {
     pub header: Header,
     pub payload: *const u8,
     pub len: usize,
-    /// The bits of a [`Handover`]. As its three bytes, copying a frame would stall.
-    handover: u32,
+    /// The bits of a [`Handover`]. Were it less than a word, copying a frame would stall.
+    handover: u64,
 }
 
 impl Frame {
@@ -235,12 +235,12 @@ impl Link {
             if mark as u8 != lane.stamp(frame) {
                 return None;
             }
-            let (handover, len) = ((mark >> 16) as u32, (mark >> 40) as usize);
+            let (handover, len) = (mark >> 16, (mark >> 40) as usize);
             let inline = (&raw const (*slot).inline).cast();
             let payload = if len <= INLINE {
                 inline
             } else {
-                self.blocks.add(Handover::from_bits(handover).block.offset()).cast_const()
+                self.blocks.add(Handover::from_bits(handover as u32).block.offset()).cast_const()
             };
             Some(Frame { header: Header { kind: (mark >> 8) as u8, words: (*slot).words }, payload, len, handover })
         }
@@ -250,7 +250,7 @@ impl Link {
     #[inline(always)]
     pub fn consume(&self, frame: &Frame) -> bool {
         let (lane, control) = (&self.inbound, self.inbound.control());
-        let handover = Handover::from_bits(frame.handover);
+        let handover = Handover::from_bits(frame.handover as u32);
         if frame.len > INLINE && !self.stock.keep(handover) {
             let number = handover.block.number();
             lane.returns[number / 64].update(|bits| bits ^ 1 << (number % 64));
