@@ -86,6 +86,15 @@ impl Descriptor for *const Native {
     const IS_STANDARD: bool = false;
 
     #[inline(always)]
+    unsafe fn is_simple(self) -> bool {
+        // SAFETY: by the contract.
+        unsafe {
+            let stride = || (&raw const (*self).dimensions).cast::<isize>().read();
+            (*self).rank == 0 || (*self).rank == 1 && stride() == 1 && (*self).span as usize == (*self).element
+        }
+    }
+
+    #[inline(always)]
     unsafe fn head(self) -> (*mut u8, usize, usize) {
         // SAFETY: by the contract.
         unsafe { ((*self).first, (*self).element, (*self).rank.into()) }

@@ -75,7 +75,9 @@ async fn tree(call: &Call<'_>, input: Span, output: Span, reducer: &Reducer, roo
 }
 
 pub async fn allreduce(call: &Call<'_>, input: Span, output: Span, reducer: &Reducer) {
-    if call.size() > 1 && input.len() >= LONG_ALLREDUCE {
+    if call.size() == 1 {
+        output.copy_from(input);
+    } else if input.len() >= LONG_ALLREDUCE {
         let each = if call.team.shares_memory() { SEGMENT } else { NETWORK_SEGMENT };
         for segment in pieces(input.len(), reducer.whole_units(each * call.size())) {
             Box::pin(halving::allreduce(call, input.slice(segment.clone()), output.slice(segment), reducer)).await;
