@@ -38,7 +38,7 @@ echo >&3 && ends_with 0 $launcher
 
 # Some strangers say nothing, some talk nonsense, and one has a well-formed hello with no proof.
 paused --mca btl tcp,self --mca btl_tcp_port_min_v4 23450
-[ "$port" -ge 23450 ] && [ "$port" -lt 23550 ] || fail "it listens at '$port'"
+((port >= 23450 && port < 23550)) || fail "it listens at '$port'"
 for _ in {1..70}; do exec {silent}<>"/dev/tcp/127.0.0.1/$port"; done
 for junk in /dev/urandom /dev/zero; do
     exec {stranger}<>"/dev/tcp/127.0.0.1/$port"
